@@ -1,0 +1,66 @@
+"""The one settings model. It feeds the widgets, the command line and the project folder."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from napari_hlrf.errors import InputError
+
+Preset = Literal["general", "cells", "paper"]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "general": {},
+    "cells": {"divisions": True, "newcomers": "auto"},
+    "paper": {"features": "histograms", "alpha": 0.6},
+}
+
+
+class CheckedModel(BaseModel):
+    """Settings that cannot change once made, and that refuse names they do not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Build from a user's values; a bad one raises an `InputError` that names it."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                known = ", ".join(cls.model_fields)
+                raise InputError(f"There is no setting {name!r}. The settings: {known}.") from None
+            raise InputError(f"{name} cannot be {problem['input']!r}. {problem['msg']}.") from None
+
+
+class Settings(CheckedModel):
+    """How labels are propagated. A setting that is left out takes the preset's value."""
+
+    preset: Preset = Field(
+        "general",
+        description="general: any objects. cells: cells that divide, enter and leave. "
+        "paper: the published method, unchanged.",
+    )
+    divisions: bool = Field(False, description="Give the daughters of a dividing object new ids.")
+    newcomers: Literal["auto", "always", "never"] = Field(
+        "never",
+        description="Give new ids to objects that look like the painted ones. "
+        "auto: only if all such objects were painted.",
+    )
+    features: Literal["filters", "histograms"] = Field(
+        "filters",
+        description="What the forests see. filters: blurs, gradients and ridges. "
+        "histograms: the paper's colour histograms, which are slower.",
+    )
+    classifier: Literal["none", "knn", "global", "local", "hierarchy"] = Field(
+        "hierarchy", description="Which classifier of the paper's comparison judges the pixels."
+    )
+    alpha: float = Field(
+        0.6, gt=0, lt=1, description="Weight of the evidence. Lower gives smoother outlines."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return PRESETS.get(str(values.get("preset")), {}) | values

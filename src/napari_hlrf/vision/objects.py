@@ -1,0 +1,92 @@
+"""Where the objects of a label image are. The cost does not depend on how high the ids go."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.types import Array, Labels
+
+
+class Objects(NamedTuple):
+    """One row per object, in order of id."""
+
+    ids: Labels
+    areas: Array
+    centres: Array
+    """(y, x)"""
+    boxes: Array
+    """(y0, x0, y1, x1), the ends exclusive"""
+
+
+def find_objects(labels: Array) -> Objects:
+    """Measure every object of a 2D label image."""
+    runs = _runs(np.ascontiguousarray(labels))
+    ids, rows = np.unique(runs[:, 0], return_inverse=True)
+    areas, sums, boxes = _add_up(runs, rows, len(ids))
+    return Objects(ids.astype(np.uint32), areas, sums / areas[:, None], boxes)
+
+
+def relabel(labels: Array, old: Array, new: Array) -> Array:
+    """Give the ids `old` the values `new`, and every other id 0. The result has `new`'s type."""
+    order = np.argsort(old)
+    return _relabel(np.ascontiguousarray(labels), old[order].astype(np.int64), new[order])
+
+
+@kernel
+def _runs(labels: Array) -> Array:
+    """(id, y, x0, x1) of each horizontal run of an object."""
+    height, width = labels.shape
+    count = 0
+    for y in range(height):
+        row = labels[y]
+        changes = 1
+        for x in range(width - 1):
+            changes += row[x] != row[x + 1]
+        count += changes
+    runs, count = np.empty((count, 4), np.int64), 0
+    for y in range(height):
+        row, start = labels[y], 0
+        if not row.max():
+            continue
+        for x in range(1, width + 1):
+            if x == width or row[x] != row[start]:
+                if row[start]:
+                    runs[count, 0], runs[count, 1] = row[start], y
+                    runs[count, 2], runs[count, 3] = start, x
+                    count += 1
+                start = x
+    return runs[:count]
+
+
+@kernel
+def _add_up(runs: Array, rows: Array, count: int) -> tuple[Array, Array, Array]:
+    areas, sums = np.zeros(count, np.int64), np.zeros((count, 2))
+    boxes = np.zeros((count, 4), np.int64)
+    boxes[:, :2] = 1 << 40
+    for i in range(len(runs)):
+        k, y, x0, x1 = rows[i], runs[i, 1], runs[i, 2], runs[i, 3]
+        areas[k] += x1 - x0
+        sums[k, 0] += y * (x1 - x0)
+        sums[k, 1] += (x0 + x1 - 1) * (x1 - x0) / 2
+        boxes[k, 0], boxes[k, 1] = min(boxes[k, 0], y), min(boxes[k, 1], x0)
+        boxes[k, 2], boxes[k, 3] = y + 1, max(boxes[k, 3], x1)
+    return areas, sums, boxes
+
+
+@kernel
+def _relabel(labels: Array, old: Array, new: Array) -> Array:
+    result = np.zeros(labels.shape, new.dtype)
+    for y in range(labels.shape[0]):
+        row, last, place = labels[y], 0, -1
+        if not row.max():
+            continue
+        for x in range(len(row)):
+            if row[x] != last:
+                last = np.int64(row[x])
+                place = np.searchsorted(old, last)
+                if place == len(old) or old[place] != last:
+                    place = -1
+            if place >= 0:
+                result[y, x] = new[place]
+    return result
