@@ -1,0 +1,19 @@
+"""Videos and labels in; labels, overlays and training sets out."""
+
+from napari_hlrf.io.choices import AmbiguityError, Choices, Question, ReadingWarning
+from napari_hlrf.io.labels import read_labels
+from napari_hlrf.io.masks import as_ids
+from napari_hlrf.io.opening import as_video, open_video
+from napari_hlrf.io.video import Video
+
+__all__ = [
+    "AmbiguityError",
+    "Choices",
+    "Question",
+    "ReadingWarning",
+    "Video",
+    "as_ids",
+    "as_video",
+    "open_video",
+    "read_labels",
+]

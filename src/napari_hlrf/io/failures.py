@@ -1,0 +1,21 @@
+"""Turning a library's complaint about a file into a message for its owner."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from napari_hlrf.errors import HlrfError, InputError
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Decoders raise all kinds of errors on a damaged file, so any of them is taken for that."""
+    try:
+        yield
+    except (HlrfError, MemoryError):
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        if path.is_file() and not path.stat().st_size:
+            cause = "the file is empty"
+        raise InputError(f"{path} cannot be read: {cause.rstrip('.')}.") from error
