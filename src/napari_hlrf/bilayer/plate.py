@@ -1,0 +1,166 @@
+"""The empty scene, from pictures in none of which it need be empty.
+
+The median of a clip holds every animal that rests for half of it. Here, where a picture and the
+plate differ, the outline of the difference decides: it is an edge in whichever holds the object.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
+
+SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Plate(NamedTuple):
+    """The per-pixel background model."""
+
+    picture: Bytes
+    """(3, Y, X)"""
+    noise: Floats
+    """(Y, X): the usual distance of a background pixel from the picture."""
+
+
+def find_plate(pictures: Bytes, motions: Bytes, known: Sequence[tuple[Bytes, Mask]] = ()) -> Plate:
+    """The background of (N, 3, Y, X) steadied pictures.
+
+    `motions` is each picture's distance from the frame before it. `known` holds pictures with the
+    pixels that are labelled as background.
+    """
+    plate = _median_of_stillest(pictures, np.stack([cv2.blur(m, (15, 15)) for m in motions]))
+    sparse = plate[:, ::3, ::3].copy()
+    usual = np.quantile([distance(p[:, ::3, ::3].copy(), sparse) for p in pictures], 0.4, axis=0)
+    tolerance = int(max(10, 3.5 * np.median(usual)))
+    for _ in range(2):
+        for picture in pictures:
+            ghosts = _ghosts(picture, plate, tolerance)
+            if ghosts is not None:
+                np.copyto(plate, picture, where=ghosts)
+        plate = _settle(pictures, plate, tolerance)[0]
+    if known:
+        plate = _obey(plate, known, tolerance)
+    plate, spread = _settle(pictures, plate, tolerance)
+    noise = np.sqrt(cv2.blur(spread, (3, 3)))
+    return Plate(plate, np.maximum(noise, max(1.0, float(np.median(noise)))))
+
+
+@kernel
+def distance(a: Bytes, b: Bytes) -> Bytes:
+    """The root mean square difference of two pictures' channels."""
+    result = np.empty(a.shape[1:], np.uint8)
+    out, first, second = result.ravel(), a.reshape(3, -1), b.reshape(3, -1)
+    for i in range(len(out)):
+        total = np.float32(0)
+        for channel in range(3):
+            total += (np.float32(first[channel, i]) - np.float32(second[channel, i])) ** 2
+        out[i] = np.int32(np.sqrt(total / np.float32(3)) + np.float32(0.5))
+    return result
+
+
+def _obey(plate: Bytes, known: Sequence[tuple[Bytes, Mask]], tolerance: int) -> Bytes:
+    """Where the plate is like none of the labelled backgrounds, take the one that is most like it."""
+    # A labelled background may be in shadow or be a passer-by, so one witness is not enough.
+    gaps = np.array([np.where(clear, distance(p, plate), 255) for p, clear in known])
+    nearest = np.take_along_axis(np.array([p for p, _ in known]), gaps.argmin(0)[None, None], 0)[0]
+    witnesses = np.sum([clear & (distance(p, nearest) <= tolerance) for p, clear in known], axis=0)
+    return np.where((gaps.min(0) > tolerance) & (witnesses >= 2), nearest, plate)
+
+
+def _ghosts(picture: Bytes, plate: Bytes, tolerance: int) -> Mask | None:
+    """The regions where the plate holds an object and the picture does not."""
+    gap = cv2.blur(distance(picture, plate), (3, 3))
+    darker = picture.sum(axis=0, dtype=np.uint16) < plate.sum(axis=0, dtype=np.uint16)
+    found = None
+    # A higher threshold, or one sign alone, parts a ghost from what touches it.
+    high = 3 * tolerance
+    for level, part in ((tolerance, True), (high, True), (high, darker), (high, ~darker)):
+        differs = cv2.morphologyEx(((gap > level) & part).view(np.uint8), cv2.MORPH_CLOSE, SQUARE)
+        count, regions = cv2.connectedComponents(differs)
+        edges = _outline_edges(regions, count, picture, plate, gap <= 1.5 * tolerance)
+        in_plate, in_picture, length, free = edges.T
+        ghost = (in_plate > 2 * in_picture) & (in_plate > 0.5 * level * length)
+        # A background object that is wholly covered has edges in the plate too, but no free outline.
+        ghost &= (length >= 12) & (free > 0.5 * length)
+        if ghost.any():
+            grown = cv2.dilate(ghost[regions].view(np.uint8), SQUARE).view(bool)
+            found = grown if found is None else found | grown
+    return found
+
+
+@kernel
+def _outline_edges(regions: Array, count: int, picture: Bytes, plate: Bytes, alike: Mask) -> Array:
+    """For each outline: the plate's contrast, the picture's, its length, and its length on `alike`."""
+    height, width = regions.shape
+    sums = np.zeros((count, 4))
+    for y in range(1, height - 1):
+        for x in range(1, width - 1):
+            region = regions[y, x]
+            if not region:
+                continue
+            for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+                if regions[y + dy, x + dx]:
+                    continue
+                in_y, in_x = min(max(y - 2 * dy, 0), height - 1), min(max(x - 2 * dx, 0), width - 1)
+                lead = 0.0
+                for c in range(3):
+                    lead += abs(np.float64(plate[c, in_y, in_x]) - plate[c, y + dy, x + dx])
+                    lead -= abs(np.float64(picture[c, in_y, in_x]) - picture[c, y + dy, x + dx])
+                sums[region, 0 if lead > 0 else 1] += abs(lead) / 3
+                sums[region, 2] += 1
+                out_y, out_x = (
+                    min(max(y + 3 * dy, 0), height - 1),
+                    min(max(x + 3 * dx, 0), width - 1),
+                )
+                sums[region, 3] += alike[out_y, out_x]
+    return sums
+
+
+def _median_of_stillest(pictures: Bytes, motions: Bytes) -> Bytes:
+    """At each pixel, the median over the third of the pictures that move least around it."""
+    # Motion within the noise is a tie, so a still scene gives its plain median.
+    limit = np.sort(motions, axis=0)[len(motions) // 3].astype(np.uint16) * 5 // 4 + 1
+    return median(pictures, motions <= limit)
+
+
+def median(pictures: Bytes, counted: Mask) -> Bytes:
+    """Of (N, 3, Y, X) pictures, over the pixels that (N, Y, X) `counted` marks."""
+    return np.stack([_masked_median(pictures[:, c].copy(), counted) for c in range(3)])
+
+
+@kernel
+def _masked_median(planes: Bytes, counted: Mask) -> Bytes:
+    """Found bit by bit, which takes eight passes that run on whole rows at once."""
+    count, height, width = planes.shape
+    median = np.zeros((height, width), np.uint8)
+    for y in range(height):
+        row = median[y]
+        for bit in range(7, -1, -1):
+            tried, balance = row | np.uint8(1 << bit), np.zeros(width, np.int16)
+            for i in range(count):
+                values, use = planes[i, y], counted[i, y]
+                for x in range(width):
+                    balance[x] += use[x] * (1 if values[x] >= tried[x] else -1)
+            for x in range(width):
+                row[x] = tried[x] if balance[x] >= 0 else row[x]
+    return median
+
+
+@kernel
+def _settle(pictures: Bytes, plate: Bytes, tolerance: int) -> tuple[Bytes, Floats]:
+    """The mean of the pictures' pixels that are near the plate, and their mean square distance."""
+    size = plate[0].size
+    sums = plate.reshape(3, size).astype(np.float32)
+    counts, spread = np.ones(size, np.float32), np.zeros(size, np.float32)
+    for i in range(len(pictures)):
+        gap, picture = distance(pictures[i], plate).ravel(), pictures[i].reshape(3, size)
+        near = (gap <= tolerance).astype(np.float32)
+        counts += near
+        spread += near * gap * gap
+        for channel in range(3):
+            sums[channel] += near * picture[channel]
+    mean = (sums / counts + np.float32(0.5)).astype(np.uint8)
+    return mean.reshape(plate.shape), (spread / counts).reshape(plate.shape[1:])
