@@ -1,0 +1,9 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def unsaved_folder(tmp_path_factory, monkeypatch):
+    """Work with no folder of its own must not land among the real user's."""
+    folder = tmp_path_factory.mktemp("unsaved")
+    monkeypatch.setenv("HLRF_UNSAVED_DIR", str(folder))
+    return folder
