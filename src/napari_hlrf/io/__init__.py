@@ -4,9 +4,11 @@ from napari_hlrf.io.choices import AmbiguityError, Choices, Question, ReadingWar
 from napari_hlrf.io.labels import read_labels
 from napari_hlrf.io.masks import as_ids
 from napari_hlrf.io.opening import as_video, open_video
+from napari_hlrf.io.readers import SUFFIXES, can_read
 from napari_hlrf.io.video import Video
 
 __all__ = [
+    "SUFFIXES",
     "AmbiguityError",
     "Choices",
     "Question",
@@ -14,6 +16,7 @@ __all__ = [
     "Video",
     "as_ids",
     "as_video",
+    "can_read",
     "open_video",
     "read_labels",
 ]

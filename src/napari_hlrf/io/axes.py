@@ -32,8 +32,8 @@ def plain_axes(shape: tuple[int, ...]) -> str:
 
 def settle_axes(shape: tuple[int, ...], found: str, given: str | None) -> str:
     """The user's letters, or else the file's, with one unnamed axis taken for time."""
-    if len(shape) < 2 or 0 in shape:
-        raise InputError(f"An array of shape {shape} holds no image.")
+    if 0 in shape:
+        raise InputError(f"An image of shape {shape} has no pixels.")
     if given is not None:
         return _checked(shape, given.upper())
     unnamed = [i for i, letter in enumerate(found) if letter == "Q" and shape[i] > 1]

@@ -1,8 +1,10 @@
 """How the user wants a file read, and the questions that only they can answer."""
 
+import re
+from numbers import Integral
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from napari_hlrf.errors import InputError
 from napari_hlrf.settings import CheckedModel
@@ -30,13 +32,13 @@ class Choices(CheckedModel):
         None, min_length=1, description="The channels to use, by name or by number from 0."
     )
     frames: tuple[Count, Count | None] | None = Field(
-        None, description="The first frame and the one after the last, from 0."
+        None, description="The first frame and the one after the last, from 0, such as 10:50."
     )
     crop: tuple[Count, Count, Count, Count] | None = Field(
         None, description="y0, x0, y1, x1 in pixels, the ends left out."
     )
     pixel_size: Size | tuple[Size, Size] | None = Field(
-        None, description="The side of a pixel, or its height and width."
+        None, description="The side of a pixel, or its height x width."
     )
     unit: str | None = Field(None, description="The unit of the pixel size; µm if left out.")
     interval: Size | None = Field(None, description="Seconds from one frame to the next.")
@@ -47,7 +49,20 @@ class Choices(CheckedModel):
     @field_validator("channels", "channel_names", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
-        return value if value is None or isinstance(value, list | tuple | range) else (value,)
+        if isinstance(value, str):
+            return [part.strip() for part in re.split("[,;]", value)]
+        return (value,) if isinstance(value, Integral) else value
+
+    @field_validator("frames", "crop", "pixel_size", mode="before")
+    @classmethod
+    def _from_text(cls, value: Any, info: ValidationInfo) -> Any:
+        """As typed in a shell or a table: 10:50, 10: or :50; 0,0,64,64; 0.3x0.4."""
+        if not isinstance(value, str):
+            return value
+        # Not a comma for the pixel size, where it may be a decimal one.
+        marks = "[x×]" if info.field_name == "pixel_size" else "[,;:]"
+        first, *rest = (part.strip() or None for part in re.split(marks, value))
+        return (first or 0, *rest) if rest else value
 
     def given(self) -> dict[str, Any]:
         """The choices that were made, ready for JSON."""

@@ -12,6 +12,7 @@ from napari_hlrf.io.source import Source
 from napari_hlrf.vision.types import Array
 
 _PROJECTIONS = {"max": np.max, "mean": np.mean, "min": np.min}
+_MOST_PIXELS, _MOST_FRAMES, _MOST_CHANNELS, _MOST_PLANES = 16384**2, 20_000_000, 1024, 100_000
 
 
 class Selection:
@@ -22,6 +23,11 @@ class Selection:
         self.questions: list[Question] = []
         self._choose_position(series)
         self.sizes = dict.fromkeys("TZCS", 1) | dict(zip(self.axes, self.source.shape, strict=True))
+        if self.sizes["C"] * self.sizes["S"] > _MOST_CHANNELS or self.sizes["Z"] > _MOST_PLANES:
+            raise InputError(
+                f"{self.axes} {self.source.shape} is past the limit of {_MOST_CHANNELS} channels "
+                f"or {_MOST_PLANES:,} planes. If the axes are named wrongly, give `axes`."
+            )
         self._choose_z()
         self._choose_channels()
         self._choose_extent()
@@ -57,6 +63,8 @@ class Selection:
             axes = self.choices.axes if len(series) == 1 else None
             letters = settle_axes(source.shape, source.axes, axes) if axes else source.axes
             count = prod(n for a, n in zip(letters, source.shape, strict=True) if a == "P")
+            if count > _MOST_PLANES:
+                raise InputError(f"{count:,} positions are past the limit of {_MOST_PLANES:,}.")
             places += [(source, p, f"{name}, {p}" if count > 1 else name) for p in range(count)]
         self.positions = [name for _, _, name in places]
         if self.choices.position is None and len(places) > 1:
@@ -87,7 +95,8 @@ class Selection:
         self._fixed["T"] = _within("time point", self.choices.timepoint or 0, times)
 
     def _choose_channels(self) -> None:
-        colour = self.sizes["S"] in (3, 4) and self.sizes["C"] == 1
+        with_alpha = self.sizes["S"] == 4 and (self.source.dtype == np.uint8 or self.choices.axes)
+        colour = bool(self.sizes["S"] == 3 or with_alpha) and self.sizes["C"] == 1
         count = 3 if colour else self.sizes["C"] * self.sizes["S"]
         found = ("red", "green", "blue") if colour else self.source.channel_names
         if len(found) != count or not all(found):
@@ -110,6 +119,11 @@ class Selection:
             raise InputError(
                 f"crop={self.choices.crop} is not a box (y0, x0, y1, x1) within the frames, "
                 f"which are {height} high and {width} wide."
+            )
+        if (y1 - y0) * (x1 - x0) > _MOST_PIXELS or len(self.frames) > _MOST_FRAMES:
+            raise InputError(
+                f"{len(self.frames):,} frames of {x1 - x0} × {y1 - y0} pixels are past the limit "
+                f"of {_MOST_FRAMES:,} frames or {_MOST_PIXELS:,} pixels. Choose `frames` or `crop`."
             )
         self.rows, self.columns = slice(y0, y1), slice(x0, x1)
 

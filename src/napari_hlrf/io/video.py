@@ -10,10 +10,12 @@ from uuid import uuid4
 
 import numpy as np
 
+from napari_hlrf.errors import InputError
 from napari_hlrf.io.choices import AmbiguityError, Choices
 from napari_hlrf.io.readers import read_series
 from napari_hlrf.io.selection import Selection
 from napari_hlrf.io.source import Source
+from napari_hlrf.io.units import microns
 from napari_hlrf.vision.types import Array
 
 if TYPE_CHECKING:
@@ -51,7 +53,9 @@ class Video:
         self.scale = (step, height, width)
         self.notes = list(chosen.source.notes)
         if self.path and chosen.sizes[chosen.along] == 1:
-            self.notes.append(f"{self.path.name} has no time axis.")
+            # ImageJ and tifffile call the axis of a bare stack channels or planes.
+            hint = " If its channels are frames, give axes TYX." if self.axes == "TCYX" else ""
+            self.notes.append(f"{self.path.name} has no time axis.{hint}")
         self._token = uuid4().hex
 
     def __len__(self) -> int:
@@ -162,11 +166,17 @@ def _timing(chosen: Selection) -> tuple[Array, float, str]:
     if interval:
         return frames * interval, interval, "s"
     stamps = source.times if chosen.along == "T" and "T" in source.axes else None
-    if stamps is not None and len(stamps) == chosen.sizes["T"] > 1 and (np.diff(stamps) > 0).all():
-        return np.asarray(stamps, float)[frames], float(np.median(np.diff(stamps))), "s"
+    if stamps is not None and len(stamps) >= chosen.sizes["T"] > 1 and (np.diff(stamps) > 0).all():
+        return np.asarray(stamps, float)[frames], _usual_step(np.diff(stamps)), "s"
     if step := source.spacing.get(chosen.along):
-        return frames * step, step, "s" if chosen.along == "T" else source.unit
+        return frames * step, step, "s" if chosen.along == "T" else "µm"
     return frames * 1.0, 1.0, "frame"
+
+
+def _usual_step(steps: Array) -> float:
+    """Leaves out gaps, and evens out timestamps that were rounded to milliseconds."""
+    median = np.quantile(steps, 0.5, method="lower")
+    return float(steps[abs(steps - median) <= 0.2 * median].mean())
 
 
 def _pixel_size(chosen: Selection) -> tuple[float, float, str]:
@@ -175,5 +185,7 @@ def _pixel_size(chosen: Selection) -> tuple[float, float, str]:
         height, width = size if isinstance(size, tuple) else (size, size)
         return height, width, unit or "µm"
     if "X" in spacing:
-        return spacing.get("Y", spacing["X"]), spacing["X"], unit or chosen.source.unit
+        if (factor := microns(1, unit or "µm")) is None:
+            raise InputError(f"The file's pixel size cannot be put in {unit}. Give `pixel_size`.")
+        return spacing.get("Y", spacing["X"]) / factor, spacing["X"] / factor, unit or "µm"
     return 1.0, 1.0, "pixel"
