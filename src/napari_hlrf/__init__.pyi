@@ -1,7 +1,14 @@
 from .annotation import Annotation as Annotation
 from .annotation import propagate as propagate
+from .annotation.foreground import foreground as foreground
+from .annotation.foreground import replace_background as replace_background
+from .annotation.foreground import train_foreground as train_foreground
+from .annotation.tracking import track_foreground as track_foreground
+from .bilayer import ForegroundModel as ForegroundModel
+from .bilayer import ForegroundSettings as ForegroundSettings
 from .errors import HlrfError as HlrfError
 from .io import Video as Video
 from .io import open_video as open_video
 from .io import read_labels as read_labels
+from .seeding import select as select
 from .settings import Settings as Settings

@@ -1,0 +1,46 @@
+"""Optical flow. A field is (Y, X, 2) and holds (dx, dy), as OpenCV has it."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from napari_hlrf.vision.types import Array, Bytes, Floats
+from napari_hlrf.vision.windows import Window
+
+SMALLEST_SIDE = 48
+"""DIS needs room for its pyramid; smaller images are padded."""
+
+
+def optical_flow(start: Bytes, end: Bytes, *, fine: bool = False) -> Floats:
+    """For each pixel of the grey image `start`, the way to its place in `end`.
+
+    The flow is found at half the images' resolution, unless `fine`.
+    """
+    height, width = start.shape
+    # OpenCV picks the pyramid's height from the longer side, and crashes on a thin strip.
+    least = max(SMALLEST_SIDE, max(height, width) // 4)
+    padded = Window(0, 0, max(height, least), max(width, least))
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    search.setFinestScale(0 if fine else 1)
+    search.setPatchStride(4 if fine else 3)
+    search.setVariationalRefinementIterations(3)
+    field = search.calc(padded.crop(start), padded.crop(end), None)  # type: ignore[call-overload]
+    return np.ascontiguousarray(field[:height, :width])
+
+
+@lru_cache(8)
+def pixel_grid(shape: tuple[int, int]) -> Floats:
+    """Each pixel's own (x, y)."""
+    return np.dstack(np.indices(shape, np.float32)[::-1])
+
+
+def pull(image: Array, flow: Floats) -> Array:
+    """For each pixel, the value of `image` at the end of its `flow`."""
+    ends = pixel_grid(flow.shape[:2]) + flow
+    return cv2.remap(image, ends, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def round_trip_error(there: Floats, back: Floats) -> Floats:
+    """How far from home each pixel ends by going `there` and `back`: the consistency check."""
+    return np.asarray(cv2.magnitude(*cv2.split(there + pull(back, there))), np.float32)
