@@ -5,6 +5,7 @@ import numpy as np
 
 from napari_hlrf.vision.jit import kernel
 from napari_hlrf.vision.types import Array, Bytes, Floats
+from napari_hlrf.vision.windows import shrink
 
 HISTOGRAM_BINS, HISTOGRAM_PATCH = 32, 15
 OCTAVES = 4
@@ -14,9 +15,9 @@ def colour_features(lab: Bytes) -> Bytes:
     """Lab at three blurs, and the strength of its gradient at two."""
     slopes = (cv2.Sobel(lab[..., 0], cv2.CV_16S, *order) for order in ((1, 0), (0, 1)))
     across, down = (cv2.convertScaleAbs(slope, alpha=0.5) for slope in slopes)
-    half = cv2.pyrDown(np.dstack([lab, cv2.add(across, down)]))
-    quarter = cv2.GaussianBlur(cv2.pyrDown(half), (0, 0), 0.9)
-    blurs = (cv2.resize(level, lab.shape[1::-1]) for level in (half, quarter))
+    half = _halve(np.dstack([lab, cv2.add(across, down)]))
+    quarter = cv2.GaussianBlur(_halve(half), (0, 0), 0.9)
+    blurs = (_enlarge(half, lab.shape[1::-1], 1), _enlarge(quarter, lab.shape[1::-1], 2))
     return np.stack([plane for image in (lab, *blurs) for plane in cv2.split(image)])
 
 
@@ -37,8 +38,8 @@ def _channel_features(channel: Floats) -> list[Array]:
     rough = cv2.absdiff(channel, cv2.GaussianBlur(smooth, (0, 0), 1.0))
     planes, levels = [squeeze(channel), *_jet(smooth, rough)], [smooth]
     for _ in range(OCTAVES - 1):
-        levels.append(cv2.pyrDown(levels[-1]))
-        rough = cv2.pyrDown(rough)
+        levels.append(_halve(levels[-1]))
+        rough = _halve(rough)
         planes += [_enlarge(plane, size, len(levels) - 1) for plane in _jet(levels[-1], rough)]
     # Where a pixel stands between the extremes around it does not depend on an object's brightness.
     for octave in (1, 2):
@@ -46,6 +47,11 @@ def _channel_features(channel: Floats) -> list[Array]:
         extremes = (pick(levels[octave], disk) for pick in (cv2.erode, cv2.dilate))
         planes.append(_between(smooth, *(_enlarge(e, size, octave) for e in extremes)))
     return planes
+
+
+def _halve(image: Array) -> Array:
+    # cv2.pyrDown would move the image by half a pixel against cv2.resize.
+    return shrink(cv2.GaussianBlur(image, (3, 3), 0), 2)
 
 
 def _enlarge(level: Array, size: tuple[int, ...], octave: int) -> Array:
