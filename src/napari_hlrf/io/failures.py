@@ -16,6 +16,8 @@ def reading(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        if isinstance(error, KeyError):
+            cause = f"it has no {cause}"
         if path.is_file() and not path.stat().st_size:
             cause = "the file is empty"
         raise InputError(f"{path} cannot be read: {cause.rstrip('.')}.") from error

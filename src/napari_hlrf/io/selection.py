@@ -120,12 +120,16 @@ class Selection:
                 f"crop={self.choices.crop} is not a box (y0, x0, y1, x1) within the frames, "
                 f"which are {height} high and {width} wide."
             )
-        if (y1 - y0) * (x1 - x0) > _MOST_PIXELS or len(self.frames) > _MOST_FRAMES:
-            raise InputError(
-                f"{len(self.frames):,} frames of {x1 - x0} × {y1 - y0} pixels are past the limit "
-                f"of {_MOST_FRAMES:,} frames or {_MOST_PIXELS:,} pixels. Choose `frames` or `crop`."
-            )
+        check_size(y1 - y0, x1 - x0, len(self.frames))
         self.rows, self.columns = slice(y0, y1), slice(x0, x1)
+
+
+def check_size(height: int, width: int, frames: int = 1) -> None:
+    """Refuse, before any memory is taken, what only a damaged header would claim."""
+    if height * width > _MOST_PIXELS:
+        raise InputError(f"{width} × {height} pixels are past the limit of 16384². Use `crop`.")
+    if frames > _MOST_FRAMES:
+        raise InputError(f"{frames:,} frames are past the limit of {_MOST_FRAMES:,}. Use `frames`.")
 
 
 def _z_question(planes: int, times: int) -> Question:

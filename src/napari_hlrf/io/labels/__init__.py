@@ -1,15 +1,5 @@
-"""Starting labels from files."""
+"""Labels from files: id images, ImageJ ROIs, LabelMe and COCO."""
 
-import os
+from napari_hlrf.io.labels.label_file import LabelFile, read_labels
 
-import numpy as np
-from PIL import Image
-
-from napari_hlrf.io.masks import as_ids
-from napari_hlrf.io.video import Video
-from napari_hlrf.vision.types import Labels
-
-
-def read_labels(path: str | os.PathLike[str], video: Video | None = None) -> dict[int, Labels]:
-    """{frame: ids}"""
-    return {0: as_ids(np.asarray(Image.open(path)), video.frame_shape if video else None)}
+__all__ = ["LabelFile", "read_labels"]

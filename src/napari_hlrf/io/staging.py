@@ -1,0 +1,49 @@
+"""Writing a file or a folder so that it is there whole or not at all."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from napari_hlrf.errors import HlrfError, InputError
+
+
+class ExistsError(InputError):
+    """The target is there already, and the user has not said to overwrite it."""
+
+
+def check_free(path: Path, overwrite: bool) -> None:
+    """An empty folder counts as free."""
+    if not overwrite and path.exists() and (path.is_file() or any(path.iterdir())):
+        raise ExistsError(f"{path} is there already. Choose another name, or say `overwrite`.")
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Gives a path to write to. That, and whatever is written beside it, then moves into place."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(
+            prefix=".hlrf-partial-", dir=path.parent, ignore_cleanup_errors=True
+        ) as stage:
+            new = Path(stage, "new")
+            new.mkdir()
+            yield new / path.name
+            for written in sorted(new.iterdir(), key=lambda file: file.name == path.name):
+                _swap_in(written, path.parent / written.name, Path(stage, "old"))
+    except OSError as error:
+        raise HlrfError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def _swap_in(new: Path, target: Path, aside: Path) -> None:
+    if not target.is_dir():
+        new.replace(target)
+        return
+    try:
+        target.rename(aside)
+        new.rename(target)
+    finally:
+        if aside.exists() and not target.exists():
+            aside.rename(target)
+    shutil.rmtree(aside)
