@@ -1,0 +1,85 @@
+"""What a box, a rough outline or an existing mask says about an object, as a first cut."""
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from napari_hlrf.seeding.cut import SURE, Cut, bounds, parts_with, weights_for
+from napari_hlrf.seeding.view import Frame, View
+from napari_hlrf.vision.regions import inner_distance
+from napari_hlrf.vision.types import Array, Floats, Mask
+from napari_hlrf.vision.windows import Window
+
+OPEN_SIDE = 0.7
+"""An object may go on past the frame's edge, so it fills that side of its box further."""
+SLACK = 0.25
+"""How far a rough outline is taken to be off, in the object's radii."""
+SNAP = 1.0
+HOLD = 1.5
+
+
+def in_box(frame: Frame, box: Window) -> Cut:
+    """The object that fills `box`, and differs from what is around it."""
+    w = weights_for(frame.colour)
+    window = frame.around(box, w.margin * np.sqrt(box.area) + 4)
+    offsets = []
+    for axis in range(2):
+        low, high = box[axis], box[axis + 2]
+        offset = (2 * np.arange(window[axis], window[axis + 2]) + 1 - low - high) / (high - low)
+        at_edge = np.where(offset < 0, low == 0, high == frame.shape[axis])
+        offsets.append(np.where(at_edge, OPEN_SIDE * offset, offset).astype(np.float32))
+    radius = np.hypot(offsets[0][:, None], offsets[1])
+    view = View(frame, window, w.pixels, radius < 0.8)
+    boxed = np.zeros(window.shape, bool)
+    boxed[box.moved(-window.y0, -window.x0).slices()] = True
+    within, radius = view.resampled(boxed) > 0.25, view.resampled(radius)
+
+    prior = w.shape * np.tanh(3 * (w.rim - radius))
+    if not within.all():
+        # Ground is joined to what lies outside the box by a way that crosses no edge.
+        apart = view.distance(~within, np.maximum(view.edges - 0.7, 0.02))
+        prior += w.apart * np.log((apart + 0.5) / (np.median(apart[within]) + 0.5)).clip(-3, 1)
+    prior = np.where(within, prior + w.bias, -SURE).astype(np.float32)
+    cut = Cut(view, prior, expit(2 * prior))
+    cut.settle(int(w.rounds))
+    # Nobody draws a box much wider than the object.
+    wanted = bounds(within)
+    for _ in range(4):
+        cut.shares *= cv2.dilate(parts_with(cut.mask, np.zeros_like(within), w.stray).view(np.uint8), np.ones((3, 3), np.uint8))
+        gaps = np.abs(bounds(cut.mask) - wanted) / np.tile(wanted[2:] - wanted[:2], 2)
+        if cut.mask.any() and gaps.max() < 0.2:
+            break
+        cut.prior += w.tight
+        cut.draw()
+    return cut
+
+
+def near_outline(frame: Frame, rough: Mask, clicks: Array, slack: float = 0) -> Cut:
+    """The object whose outline is near that of `rough`."""
+    view, shares, depth = _view_of(frame, rough, clicks)
+    prior = SNAP * depth / (slack or SLACK)
+    cut = Cut(view, prior, expit(2 * prior))
+    cut.settle(2)
+    if not cut.mask.any():
+        cut.shares = shares
+    return cut
+
+
+def as_drawn(frame: Frame, mask: Mask, clicks: Array) -> Cut:
+    """`mask` as it is, ready for `clicks` to correct it."""
+    view, shares, depth = _view_of(frame, mask, clicks)
+    return Cut(view, HOLD * np.tanh(3 * depth), shares)
+
+
+def _view_of(frame: Frame, mask: Mask, clicks: Array) -> tuple[View, Floats, Floats]:
+    """A view of `mask` and `clicks`, the mask in it, and the signed depth inside it in radii."""
+    corners = np.vstack([bounds(mask).reshape(2, 2), clicks, clicks + 1])
+    box = Window(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
+    window = frame.around(box, 0.35 * np.sqrt(box.area) + 4)
+    part = mask[window.slices()]
+    view = View(frame, window, 1.5 * weights_for(frame.colour).pixels, part)
+    shares = view.resampled(part)
+    inside = shares >= 0.5 * shares.max()
+    distance = inner_distance(inside.astype(np.int32)) - np.float32(0.5)
+    radius = np.float32(np.sqrt(inside.sum() / np.pi))
+    return view, shares, np.where(inside, distance, -distance) / radius

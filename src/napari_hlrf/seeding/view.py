@@ -1,0 +1,104 @@
+"""A part of the frame at the resolution that suits a prompt, whatever the object's size."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from napari_hlrf.vision.features import colour_features, texture_features
+from napari_hlrf.vision.intensity import (
+    as_floats,
+    is_colour,
+    measure_contrast,
+    median_level,
+    thin_out,
+    to_lab,
+)
+from napari_hlrf.vision.regions import spread
+from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
+from napari_hlrf.vision.windows import Window
+
+MOST_ZOOM = 1.5
+BLUR = 0.8
+CHROMA = 2.0
+
+
+class Frame:
+    """A (Y, X, C) image, and how to describe its pixels."""
+
+    def __init__(self, pixels: Array, rgb: bool, deep: Callable[["View"], Bytes] | None) -> None:
+        sample = as_floats(thin_out(pixels))
+        self.colour = rgb and is_colour(sample)
+        self.pixels = pixels[..., 1:2] if rgb and not self.colour else pixels
+        self.white = 255.0 if pixels.dtype == np.uint8 else max(float(sample.max()), 1e-12)
+        self.shape = (pixels.shape[0], pixels.shape[1])
+        self.whole, self.deep = Window(0, 0, *self.shape), deep
+
+    def around(self, box: Window, margin: float) -> Window:
+        """`box` with a margin, as far as the frame goes."""
+        wider = np.add(box, int(margin) * np.array([-1, -1, 1, 1]))
+        return Window(*wider.clip(0, self.shape * 2).tolist())
+
+
+class View:
+    """`window` of a frame, resampled to about `size` pixels.
+
+    Brightness is scaled to suit `objects`, a mask of the window, so a dim cell is as clear as a
+    bright one.
+    """
+
+    def __init__(self, frame: Frame, window: Window, size: float, objects: Mask) -> None:
+        self.frame, self.window = frame, window
+        zoom = min(np.sqrt(size / window.area), MOST_ZOOM)
+        height, width = (max(round(side * zoom), 2) for side in window.shape)
+        self.shape = (height, width)
+        self.zoom = np.divide(self.shape, window.shape)
+        self.pixels = np.atleast_3d(self.resampled(as_floats(frame.pixels[window.slices()])))
+        if frame.colour:
+            self._lab = to_lab(self.pixels, frame.white)
+            self.look = self._lab * np.array([1, CHROMA, CHROMA], np.float32) / np.float32(64)
+        else:
+            contrast = measure_contrast(self.pixels, self.resampled(objects) > 0.5)
+            self.scaled = (self.pixels - median_level(self.pixels)) / contrast.objects
+            self.look = np.arcsinh(self.scaled) * np.sqrt(contrast.weights)
+
+    @cached_property
+    def planes(self) -> Bytes:
+        """What the forests see."""
+        own = colour_features(self._lab) if self.frame.colour else texture_features(self.scaled)
+        return own if self.frame.deep is None else np.concatenate([own, self.frame.deep(self)])
+
+    @cached_property
+    def edges(self) -> Floats:
+        """The step from each pixel to the next ones right and down. Its mean is about 1."""
+        smooth = cv2.GaussianBlur(self.look, (0, 0), BLUR)
+        steps = [np.atleast_3d(cv2.filter2D(smooth, -1, k, anchor=(0, 0))) for k in _STEPS]
+        strength = np.sqrt(sum(np.einsum("yxc,yxc->yx", step, step) for step in steps))
+        return np.asarray(strength / (strength.mean() + 1e-6), np.float32)
+
+    def distance(self, seeds: Mask, cost: Floats) -> Floats:
+        """The cheapest way from `seeds` to each pixel."""
+        everywhere = np.ones(self.shape, np.int32)
+        start = np.zeros(self.shape, np.float32)
+        return spread(seeds.astype(np.int32), start, cost.astype(np.float32), everywhere)[1]
+
+    def resampled(self, image: Array) -> Floats:
+        """An image or mask of the window, at the view's resolution."""
+        how = cv2.INTER_AREA if self.zoom.max() < 1 else cv2.INTER_LINEAR
+        resized = cv2.resize(image.astype(np.float32, copy=False), self.shape[::-1], None, 0, 0, how)
+        return np.asarray(resized, np.float32)
+
+    def restored(self, shares: Array) -> Floats:
+        """An image of the view, at the window's resolution."""
+        return np.asarray(cv2.resize(shares.astype(np.float32), self.window.shape[::-1]), np.float32)
+
+    def marks(self, points: Array) -> Mask:
+        """The pixels of the view that show any of the frame's (N, 2) `points`."""
+        places = (points[self.window.holds(points)] - self.window.origin + 0.5) * self.zoom
+        marked = np.zeros(self.shape, bool)
+        marked[tuple(places.astype(int).T)] = True
+        return marked
+
+
+_STEPS = (np.array([[-1, 1]], np.float32), np.array([[-1], [1]], np.float32))
