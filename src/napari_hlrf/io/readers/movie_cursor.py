@@ -40,7 +40,7 @@ class Cursor:
 
     def _open(self) -> av.container.InputContainer:
         container = open_container(self._path)
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         return container
 
     def _seek(self, key: int) -> Iterator[tuple[int, av.Packet]] | None:
