@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from napari_hlrf.bilayer import ForegroundModel, ForegroundSettings, Segmenter
-from napari_hlrf.bilayer.camera import spread
+from napari_hlrf.bilayer.footage import spread
 from napari_hlrf.bilayer.scene import UNCERTAIN
 from napari_hlrf.bilayer.substitution import Backdrop, check_backdrop, substitute
 from napari_hlrf.bilayer.training import frames_per_video, train

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from napari_hlrf.bilayer.camera import Camera, spread
+from napari_hlrf.bilayer.footage import Footage, spread
 from napari_hlrf.bilayer.cues import SURPRISE, Cues
 from napari_hlrf.bilayer.plate import Plate
 from napari_hlrf.bilayer.scene import Scene, View, to_working
-from napari_hlrf.bilayer.teacher import clear_labels
+from napari_hlrf.bilayer.teacher import clear_labels, usual_views
 from napari_hlrf.vision.types import Array, Bytes, Frames
 
 WORKING_PIXELS = (160_000, 640_000, 2_100_000)
@@ -36,15 +36,16 @@ def study(
 ) -> tuple[Scene, list[Example], int]:
     """A video's scene, up to `count` examples, and the working size, which is chosen if None."""
     for tried in [pixels] if pixels else WORKING_PIXELS:
-        camera = Camera.fit(frames, tried, channels)
-        scene, views = Scene.survey(camera, labels)
+        footage = Footage.fit(frames, tried, channels)
+        scene, views = Scene.survey(footage, labels)
         if labels:
             views = [scene.view(t) for t in labels]
-            marks = [to_working(m, camera.size, scene.steadied(t)[1]) for t, m in labels.items()]
+            marks = [to_working(m, footage.size, scene.steadied(t)[1]) for t, m in labels.items()]
         else:
+            views = usual_views(views, scene.plate)
             views = [views[i] for i in spread(len(views), count)]
             marks = clear_labels(views, scene.plate)
-        if camera.size == camera.shape or _usual_area(marks) >= SMALLEST_OBJECT:
+        if footage.size == footage.shape or _usual_area(marks) >= SMALLEST_OBJECT:
             break
     return scene, [Example(v, scene.plate, m) for v, m in zip(views, marks, strict=True)], tried
 

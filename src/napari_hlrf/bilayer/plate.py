@@ -4,15 +4,18 @@ The median of a clip holds every animal that rests for half of it. Here, where a
 plate differ, the outline of the difference decides: it is an edge in whichever holds the object.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from napari_hlrf.bilayer.recurrence import distance, least_noise, recurring
 from napari_hlrf.vision.jit import kernel
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 
+WIDE = 1.5
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -25,40 +28,28 @@ class Plate(NamedTuple):
     """(Y, X): the usual distance of a background pixel from the picture."""
 
 
-def find_plate(pictures: Bytes, motions: Bytes, known: Sequence[tuple[Bytes, Mask]] = ()) -> Plate:
+def find_plate(pictures: Bytes, known: Sequence[tuple[Bytes, Mask]] = ()) -> Plate:
     """The background of (N, 3, Y, X) steadied pictures.
 
-    `motions` is each picture's distance from the frame before it. `known` holds pictures with the
-    pixels that are labelled as background.
+    `known` holds more pictures, each with the pixels that are labelled as background.
     """
-    plate = _median_of_stillest(pictures, np.stack([cv2.blur(m, (15, 15)) for m in motions]))
-    sparse = plate[:, ::3, ::3].copy()
-    usual = np.quantile([distance(p[:, ::3, ::3].copy(), sparse) for p in pictures], 0.4, axis=0)
-    tolerance = int(max(10, 3.5 * np.median(usual)))
+    tolerance = int(max(10, 3 * least_noise(pictures)))
+    plate = _settle(pictures, recurring(pictures), tolerance)[0]
     for _ in range(2):
+        alike = np.array([distance(picture, plate) <= tolerance for picture in pictures])
+        returns = np.sum(alike[1:] > alike[:-1], axis=0, dtype=np.uint8)
         for picture in pictures:
-            ghosts = _ghosts(picture, plate, tolerance)
+            ghosts = _ghosts(picture, plate, returns, tolerance)
             if ghosts is not None:
                 np.copyto(plate, picture, where=ghosts)
         plate = _settle(pictures, plate, tolerance)[0]
     if known:
         plate = _obey(plate, known, tolerance)
-    plate, spread = _settle(pictures, plate, tolerance)
+    plate = _settle(pictures, plate, tolerance)[0]
+    # Leaves and flicker stray further than the sensor's noise does.
+    spread = _settle(pictures, plate, int(WIDE * tolerance))[1]
     noise = np.sqrt(cv2.blur(spread, (3, 3)))
     return Plate(plate, np.maximum(noise, max(1.0, float(np.median(noise)))))
-
-
-@kernel
-def distance(a: Bytes, b: Bytes) -> Bytes:
-    """The root mean square difference of two pictures' channels."""
-    result = np.empty(a.shape[1:], np.uint8)
-    out, first, second = result.ravel(), a.reshape(3, -1), b.reshape(3, -1)
-    for i in range(len(out)):
-        total = np.float32(0)
-        for channel in range(3):
-            total += (np.float32(first[channel, i]) - np.float32(second[channel, i])) ** 2
-        out[i] = np.int32(np.sqrt(total / np.float32(3)) + np.float32(0.5))
-    return result
 
 
 def _obey(plate: Bytes, known: Sequence[tuple[Bytes, Mask]], tolerance: int) -> Bytes:
@@ -70,15 +61,17 @@ def _obey(plate: Bytes, known: Sequence[tuple[Bytes, Mask]], tolerance: int) -> 
     return np.where((gaps.min(0) > tolerance) & (witnesses >= 2), nearest, plate)
 
 
-def _ghosts(picture: Bytes, plate: Bytes, tolerance: int) -> Mask | None:
+def _ghosts(picture: Bytes, plate: Bytes, returns: Bytes, tolerance: int) -> Mask | None:
     """The regions where the plate holds an object and the picture does not."""
     gap = cv2.blur(distance(picture, plate), (3, 3))
     darker = picture.sum(axis=0, dtype=np.uint16) < plate.sum(axis=0, dtype=np.uint16)
     found = None
     # A higher threshold, or one sign alone, parts a ghost from what touches it.
-    high = 3 * tolerance
-    for level, part in ((tolerance, True), (high, True), (high, darker), (high, ~darker)):
-        differs = cv2.morphologyEx(((gap > level) & part).view(np.uint8), cv2.MORPH_CLOSE, SQUARE)
+    for level, part in itertools.product((tolerance, 3 * tolerance), (True, darker, ~darker)):
+        differs = (gap > level) & part
+        if np.count_nonzero(differs) < 9:
+            continue
+        differs = cv2.morphologyEx(differs.view(np.uint8), cv2.MORPH_CLOSE, SQUARE)
         count, regions = cv2.connectedComponents(differs)
         edges = _outline_edges(regions, count, picture, plate, gap <= 1.5 * tolerance)
         in_plate, in_picture, length, free = edges.T
@@ -86,6 +79,11 @@ def _ghosts(picture: Bytes, plate: Bytes, tolerance: int) -> Mask | None:
         # A background object that is wholly covered has edges in the plate too, but no free outline.
         ghost &= (length >= 12) & (free > 0.5 * length)
         if ghost.any():
+            # What is covered and comes back again and again is background, unless the case is plain.
+            usual = np.bincount(regions.ravel(), returns.ravel()) / (
+                np.bincount(regions.ravel()) + 1
+            )
+            ghost &= (usual < 3) | ((in_plate > 10 * in_picture) & (free > 0.8 * length))
             grown = cv2.dilate(ghost[regions].view(np.uint8), SQUARE).view(bool)
             found = grown if found is None else found | grown
     return found
@@ -117,36 +115,6 @@ def _outline_edges(regions: Array, count: int, picture: Bytes, plate: Bytes, ali
                 )
                 sums[region, 3] += alike[out_y, out_x]
     return sums
-
-
-def _median_of_stillest(pictures: Bytes, motions: Bytes) -> Bytes:
-    """At each pixel, the median over the third of the pictures that move least around it."""
-    # Motion within the noise is a tie, so a still scene gives its plain median.
-    limit = np.sort(motions, axis=0)[len(motions) // 3].astype(np.uint16) * 5 // 4 + 1
-    return median(pictures, motions <= limit)
-
-
-def median(pictures: Bytes, counted: Mask) -> Bytes:
-    """Of (N, 3, Y, X) pictures, over the pixels that (N, Y, X) `counted` marks."""
-    return np.stack([_masked_median(pictures[:, c].copy(), counted) for c in range(3)])
-
-
-@kernel
-def _masked_median(planes: Bytes, counted: Mask) -> Bytes:
-    """Found bit by bit, which takes eight passes that run on whole rows at once."""
-    count, height, width = planes.shape
-    median = np.zeros((height, width), np.uint8)
-    for y in range(height):
-        row = median[y]
-        for bit in range(7, -1, -1):
-            tried, balance = row | np.uint8(1 << bit), np.zeros(width, np.int16)
-            for i in range(count):
-                values, use = planes[i, y], counted[i, y]
-                for x in range(width):
-                    balance[x] += use[x] * (1 if values[x] >= tried[x] else -1)
-            for x in range(width):
-                row[x] = tried[x] if balance[x] >= 0 else row[x]
-    return median
 
 
 @kernel

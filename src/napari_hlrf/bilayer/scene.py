@@ -7,8 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from napari_hlrf.bilayer.camera import Camera, spread
-from napari_hlrf.bilayer.plate import Plate, distance, find_plate, median
+from napari_hlrf.bilayer.footage import Footage, spread
+from napari_hlrf.bilayer.plate import Plate, find_plate
+from napari_hlrf.bilayer.recurrence import recurring
 from napari_hlrf.bilayer.steady import Shake, Steadier, shifted
 from napari_hlrf.vision.types import Bytes, Mask
 
@@ -29,42 +30,41 @@ class View(NamedTuple):
 class Scene:
     """A video, with its background."""
 
-    camera: Camera
+    footage: Footage
     steadier: Steadier
     plate: Plate
 
     @classmethod
     def survey(
-        cls, camera: Camera, labels: Mapping[int, Bytes] | None = None
+        cls, footage: Footage, labels: Mapping[int, Bytes] | None = None
     ) -> tuple["Scene", list[View]]:
         """Find the background from frames spread over the whole video. Also returns those."""
-        length = len(camera.frames)
-        count = int(np.clip(SAMPLE_PIXELS // np.prod(camera.size), 20, SAMPLES))
+        length = len(footage.frames)
+        count = int(np.clip(SAMPLE_PIXELS // np.prod(footage.size), 20, SAMPLES))
         views = []
         for t in spread(length, count):
-            before = camera.picture(frame_before(t, length))
-            views.append(View(camera.picture(t), before))
+            before = footage.picture(frame_before(t, length))
+            views.append(View(footage.picture(t), before))
         # The picture of middling brightness is neither a blank one nor a flash.
         by_light = np.argsort([view.picture.mean() for view in views])
         steadier = Steadier(views[by_light[len(views) // 2]].picture)
         rough = np.array([steadier(view.picture)[0] for view in views[::2]])
-        steadier = Steadier(median(rough, np.ones(rough[:, 0].shape, bool)))
+        steadier = Steadier(recurring(rough))
         for i, view in enumerate(views):
             views[i] = View(*(steadier(picture)[0] for picture in view))
         known = []
         for t, marks in (labels or {}).items():
-            picture, shake = steadier(camera.picture(t))
-            known.append((picture, to_working(marks, camera.size, shake) == 0))
-        motions = np.array([distance(*view) for view in views])
-        plate = find_plate(np.array([view.picture for view in views]), motions, known)
-        return cls(camera, steadier, plate), views
+            picture, shake = steadier(footage.picture(t))
+            known.append((picture, to_working(marks, footage.size, shake) == 0))
+        plate = find_plate(np.array([view.picture for view in views]), known)
+        return cls(footage, steadier, plate), views
 
     def steadied(self, t: int) -> tuple[Bytes, Shake]:
         """Picture `t` in the plate's light and place, and the shake that was taken out."""
-        return self.steadier(self.camera.picture(t))
+        return self.steadier(self.footage.picture(t))
 
     def view(self, t: int) -> View:
-        before = self.steadied(frame_before(t, len(self.camera.frames)))[0]
+        before = self.steadied(frame_before(t, len(self.footage.frames)))[0]
         return View(self.steadied(t)[0], before)
 
     def to_frame(self, mask: Mask, shake: Shake) -> Bytes:
@@ -72,8 +72,8 @@ class Scene:
         soft = mask.astype(np.uint8) * np.uint8(255)
         if any(shake):
             soft = shifted(soft, *shake)
-        if self.camera.size != self.camera.shape:
-            soft = cv2.resize(soft, self.camera.shape[::-1])
+        if self.footage.size != self.footage.shape:
+            soft = cv2.resize(soft, self.footage.shape[::-1])
         return (soft > 127).view(np.uint8)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from napari_hlrf.bilayer import crf
-from napari_hlrf.bilayer.camera import Camera
+from napari_hlrf.bilayer.footage import Footage
 from napari_hlrf.bilayer.cues import find_cues
 from napari_hlrf.bilayer.model import ForegroundModel
 from napari_hlrf.bilayer.scene import Scene, View, frame_before
@@ -33,10 +33,10 @@ class Segmenter:
     @classmethod
     def of(cls, model: ForegroundModel, frames: Frames) -> "Segmenter":
         """For a video that the model has not seen. This finds its background."""
-        return cls(model, Scene.survey(Camera.fit(frames, model.pixels, model.channels))[0])
+        return cls(model, Scene.survey(Footage.fit(frames, model.pixels, model.channels))[0])
 
     def __len__(self) -> int:
-        return len(self.scene.camera.frames)
+        return len(self.scene.footage.frames)
 
     def masks(self, start: int = 0, stop: int | None = None) -> Iterator[Bytes]:
         """The foreground of these frames, as 0 and 1."""
@@ -54,13 +54,15 @@ class Segmenter:
             before, now, after = (glance(min(max(u, 0), length - 1)) for u in (t - 1, t, t + 1))
             costs = crf.contrast(now.picture, scene.plate.picture, model.weights.damping)
             mask = crf.solve(crf.unary_terms(now, before, after), costs, model.weights)
-            yield scene.to_frame(mask, steadied(t)[1])
+            yield scene.to_frame(
+                mask & ~_is_blank(now.picture, scene.plate.picture), steadied(t)[1]
+            )
 
     def lazy(self) -> "da.Array":
         """All masks, as a (T, Y, X) dask array."""
         import dask.array as da
 
-        height, width = self.scene.camera.shape
+        height, width = self.scene.footage.shape
         run = int(np.clip(CHUNK_BYTES // (height * width), 4, CHUNK))
         return da.map_blocks(
             self._block,
@@ -71,3 +73,8 @@ class Segmenter:
 
     def _block(self, block_info: Any = None) -> Bytes:
         return np.stack(list(self.masks(*block_info[None]["array-location"][0])))
+
+
+def _is_blank(picture: Bytes, plate: Bytes) -> np.bool_:
+    """A dropped frame or a closed shutter differs from the plate everywhere, and shows nothing."""
+    return 8 * int(np.ptp(picture[1])) < np.ptp(plate[1])

@@ -114,7 +114,7 @@ def _fit_light(ratios: Floats, places: Array) -> tuple[Array, float, float]:
         tried = np.zeros(3) if guess < 0 else ratios[:, guess].astype(np.float64)
         # A change must explain clearly more than no change does: a large object is not the light.
         votes = _agreement(ratios, places, tried, slope, 0.1).sum() * (2 if guess < 0 else 1)
-        if votes > most:
+        if votes > most and (guess < 0 or votes > 0.2 * cells):
             most, gains = votes, tried
     for width in (0.15, 0.12, 0.1, 0.08, 0.06, 0.06):
         weights = _agreement(ratios, places, gains, slope, width)

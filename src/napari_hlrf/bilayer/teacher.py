@@ -7,7 +7,8 @@ import numpy as np
 
 from napari_hlrf.bilayer import crf
 from napari_hlrf.bilayer.cues import CHANGE, RATIO, SURPRISE, TEXTURE, TINT, find_planes
-from napari_hlrf.bilayer.plate import Plate, distance
+from napari_hlrf.bilayer.plate import Plate
+from napari_hlrf.bilayer.recurrence import distance
 from napari_hlrf.bilayer.scene import UNCERTAIN, View
 from napari_hlrf.vision.types import Bytes, Floats
 
@@ -29,6 +30,15 @@ def clear_labels(views: Sequence[View], plate: Plate) -> list[Bytes]:
         doubtful = cv2.dilate(mask, _disk(3)) | cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _disk(11))
         labels.append(np.where(doubtful > mask, np.uint8(UNCERTAIN), mask))
     return labels
+
+
+def usual_views(views: Sequence[View], plate: Plate) -> list[View]:
+    """Without the blank, flashed and garbled ones, in which far more differs than in the others."""
+    shares = [
+        np.mean(distance(view.picture, plate.picture) > CLEAR * plate.noise) for view in views
+    ]
+    most = 2 * np.median(shares) + 0.25
+    return [view for view, share in zip(views, shares, strict=True) if share <= most]
 
 
 def _usual_contrast(views: Sequence[View], plate: Plate) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from napari_hlrf.bilayer import crf
-from napari_hlrf.bilayer.camera import spread
+from napari_hlrf.bilayer.footage import spread
 from napari_hlrf.bilayer.classifier import Classifier
 from napari_hlrf.bilayer.cube import grow
 from napari_hlrf.bilayer.cues import find_cues
@@ -40,7 +40,7 @@ def train(
     for frames, labels in videos:
         scene, more, pixels = study(frames, labels, pixels, channels, frames_per_video(len(videos)))
         examples += more
-        channels = scene.camera.channels
+        channels = scene.footage.channels
     assert pixels
     assert channels
     if any(labels for _, labels in videos):

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from napari_hlrf.errors import InputError
+from napari_hlrf.vision.intensity import as_floats
 from napari_hlrf.vision.types import Array, Bytes, Frames
 
 
 @dataclass(frozen=True)
-class Camera:
+class Footage:
     """Reads a video's frames at the working size."""
 
     frames: Frames
@@ -23,7 +24,7 @@ class Camera:
     """The values that become 0 and 255."""
 
     @classmethod
-    def fit(cls, frames: Frames, pixels: int, channels: tuple[int, int, int] | None) -> "Camera":
+    def fit(cls, frames: Frames, pixels: int, channels: tuple[int, int, int] | None) -> "Footage":
         """For pictures of at most `pixels` pixels. Unless given, the liveliest channels are used."""
         first = frames.read(0)
         height, width, count = first.shape
@@ -74,7 +75,7 @@ def spread(length: int, count: int) -> list[int]:
 
 def _shrunk(image: Array, size: tuple[int, int]) -> Array:
     if image.dtype != np.uint8:
-        image = np.nan_to_num(image.astype(np.float32), posinf=0, neginf=0)
+        image = as_floats(image)
     # Halving is OpenCV's fast case, and from under twice the size plain interpolation will do.
     while image.shape[0] >= 2 * size[0] and image.shape[1] >= 2 * size[1]:
         half = (image.shape[1] // 2, image.shape[0] // 2)
