@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from napari_hlrf.io import FORMATS
+from napari_hlrf.io.exports import target_name
 from napari_hlrf.io.settings_file import SettingsFile
 
 
@@ -35,8 +35,7 @@ class Job:
         return self.out / ".batch" / f"{self.name}.json"
 
     def target(self, format: str) -> Path:
-        kind = "labels" if format in ("tiff", "zarr") else format
-        return self.out / f"{self.name}_{kind}{FORMATS[format].suffix}"
+        return self.out / target_name(self.name, format)
 
 
 class Result(NamedTuple):

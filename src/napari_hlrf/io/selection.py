@@ -8,11 +8,11 @@ import numpy as np
 from napari_hlrf.errors import InputError
 from napari_hlrf.io.axes import settle_axes
 from napari_hlrf.io.choices import Choices, Question
+from napari_hlrf.io.limits import MOST_CHANNELS, MOST_FRAMES, MOST_PLANES, check_size
 from napari_hlrf.io.source import Source
 from napari_hlrf.vision.types import Array
 
 _PROJECTIONS = {"max": np.max, "mean": np.mean, "min": np.min}
-_MOST_PIXELS, _MOST_FRAMES, _MOST_CHANNELS, _MOST_PLANES = 16384**2, 20_000_000, 1024, 100_000
 
 
 class Selection:
@@ -23,10 +23,10 @@ class Selection:
         self.questions: list[Question] = []
         self._choose_position(series)
         self.sizes = dict.fromkeys("TZCS", 1) | dict(zip(self.axes, self.source.shape, strict=True))
-        if self.sizes["C"] * self.sizes["S"] > _MOST_CHANNELS or self.sizes["Z"] > _MOST_PLANES:
+        if self.sizes["C"] * self.sizes["S"] > MOST_CHANNELS or self.sizes["Z"] > MOST_PLANES:
             raise InputError(
-                f"{self.axes} {self.source.shape} is past the limit of {_MOST_CHANNELS} channels "
-                f"or {_MOST_PLANES:,} planes. If the axes are named wrongly, give `axes`."
+                f"{self.axes} {self.source.shape} is past the limit of {MOST_CHANNELS} channels "
+                f"or {MOST_PLANES:,} planes. If the axes are named wrongly, give `axes`."
             )
         self._choose_z()
         self._choose_channels()
@@ -63,8 +63,8 @@ class Selection:
             axes = self.choices.axes if len(series) == 1 else None
             letters = settle_axes(source.shape, source.axes, axes) if axes else source.axes
             count = prod(n for a, n in zip(letters, source.shape, strict=True) if a == "P")
-            if count > _MOST_PLANES:
-                raise InputError(f"{count:,} positions are past the limit of {_MOST_PLANES:,}.")
+            if count > MOST_PLANES:
+                raise InputError(f"{count:,} positions are past the limit of {MOST_PLANES:,}.")
             places += [(source, p, f"{name}, {p}" if count > 1 else name) for p in range(count)]
         self.positions = [name for _, _, name in places]
         if self.choices.position is None and len(places) > 1:
@@ -120,16 +120,13 @@ class Selection:
                 f"crop={self.choices.crop} is not a box (y0, x0, y1, x1) within the frames, "
                 f"which are {height} high and {width} wide."
             )
-        check_size(y1 - y0, x1 - x0, len(self.frames))
+        if len(self.frames) > MOST_FRAMES:
+            raise InputError(
+                f"{len(self.frames):,} frames are past the limit of {MOST_FRAMES:,}. Use `frames`."
+            )
+        planes = self.sizes["Z"] if self.choices.z in _PROJECTIONS else 1
+        check_size(y1 - y0, x1 - x0, planes * len(self.channels), " Use `crop`.")
         self.rows, self.columns = slice(y0, y1), slice(x0, x1)
-
-
-def check_size(height: int, width: int, frames: int = 1) -> None:
-    """Refuse, before any memory is taken, what only a damaged header would claim."""
-    if height * width > _MOST_PIXELS:
-        raise InputError(f"{width} × {height} pixels are past the limit of 16384². Use `crop`.")
-    if frames > _MOST_FRAMES:
-        raise InputError(f"{frames:,} frames are past the limit of {_MOST_FRAMES:,}. Use `frames`.")
 
 
 def _z_question(planes: int, times: int) -> Question:

@@ -12,7 +12,7 @@ from napari_hlrf.errors import InputError
 from napari_hlrf.io.choices import Choices
 from napari_hlrf.io.failures import reading
 from napari_hlrf.io.staging import staged
-from napari_hlrf.measurements.zones import Zone, check_names
+from napari_hlrf.io.zones import Zone, check_names, read_shapes
 from napari_hlrf.settings import CheckedModel, Settings
 
 VERSION = 1
@@ -81,6 +81,15 @@ class SettingsFile:
         lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in said.items())
         with staged(Path(path)) as stage:
             stage.write_text(f"{{\n{lines}\n}}\n", "ascii")
+
+
+def read_zones(path: str | os.PathLike[str]) -> tuple[Zone, ...]:
+    """Zones from a settings file, or from a Shapes layer that napari saved as CSV."""
+    path = Path(path)
+    zones = SettingsFile.load(path).zones if path.suffix.lower() == ".json" else read_shapes(path)
+    if not zones:
+        raise InputError(f"{path} has no zones.")
+    return zones
 
 
 def own_values(settings: Settings) -> dict[str, Any]:

@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from skimage.measure import regionprops
 
 from napari_hlrf.io.labelled import Labelled
 from napari_hlrf.io.video import Video
+from napari_hlrf.io.zones import Zone
+from napari_hlrf.measurements.properties import intensity_of, shape_of
 from napari_hlrf.measurements.units import units_of
-from napari_hlrf.measurements.zones import Zone
 from napari_hlrf.vision.objects import find_objects
-from napari_hlrf.vision.types import Array, Mask
+from napari_hlrf.vision.types import Array
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,53 +52,36 @@ def rows(
     frames: Iterable[int] | None = None,
     ids: Collection[int] | None = None,
     zones: Sequence[Zone] = (),
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[list[Any]]:
     """`measure`, a row at a time."""
     if frames is None:
         for _ in work.run():
             pass
-    video, header = work.video, columns(work.video, zones)
+    video = work.video
     names, categories, mothers = work.names, work.categories, work.known_lineage
-    last_seen: dict[int, tuple[float, float, float]] = {}
+    last_seen: dict[int, tuple[float, list[float]]] = {}
     for t in range(len(video)) if frames is None else frames:
         labels, time = work.frame(t), float(video.times[t])
         objects = find_objects(labels)
-        wanted = [(k, i) for k, i in enumerate(objects.ids.tolist()) if ids is None or i in ids]
-        if not wanted:
+        wanted = slice(None) if ids is None else np.isin(objects.ids, list(ids))
+        found, boxes, centres = objects.ids[wanted], objects.boxes[wanted], objects.centres[wanted]
+        if not len(found):
             continue
-        image, sources = video.read(t), work.provenance(t)
-        inside = [(zone.name, zone.holds(objects.centres)) for zone in zones]
-        for k, label in wanted:
-            y0, x0, y1, x1 = objects.boxes[k].tolist()
-            mask = labels[y0:y1, x0:x1] == label
-            y, x = (objects.centres[k] * video.scale[1:]).tolist()
-            then, *there = last_seen.get(label, (time, y, x))
-            last_seen[label] = time, y, x
-            values = [
+        shapes = _cells(shape_of(labels, found, boxes, *video.scale[1:]))
+        intensities = _cells(intensity_of(video.read(t), labels, found, boxes))
+        sources, places = work.provenance(t), (centres * video.scale[1:]).tolist()
+        inside = [(zone.name, zone.holds(centres)) for zone in zones]
+        for k, label in enumerate(found.tolist()):
+            then, there = last_seen.get(label, (time, places[k]))
+            last_seen[label] = time, places[k]
+            yield [
                 *(t, time, label, names.get(label, ""), categories.get(label, "")),
-                *(mothers.get(label), sources.get(label), y, x, *_shape(mask, *video.scale[1:])),
-                math.dist(there, (y, x)) / abs(time - then) if time != then else None,
-                *_intensities(image[y0:y1, x0:x1], mask),
+                *(mothers.get(label), sources.get(label), *places[k], *shapes[k]),
+                math.dist(there, places[k]) / abs(time - then) if time != then else None,
+                *intensities[k],
                 *(["; ".join(name for name, holds in inside if holds[k])] if zones else []),
             ]
-            yield dict(zip(header, values, strict=True))
 
 
-def _shape(mask: Mask, height: float, width: float) -> list[float | None]:
-    (region,) = regionprops(mask.view(np.uint8), spacing=(height, width))
-    # scikit-image has a perimeter for square pixels only.
-    perimeter = float(region.perimeter) if height == width else None
-    axes = (region.axis_major_length, region.axis_minor_length)
-    return [float(region.area), perimeter, *axes, region.eccentricity, region.orientation]
-
-
-def _intensities(window: Array, mask: Mask) -> Iterator[float | None]:
-    for channel in range(window.shape[2]):
-        values = window[..., channel][mask]
-        if values.dtype.kind == "f":
-            values = values[~np.isnan(values)]
-        if not values.size:
-            yield from (None,) * 4
-            continue
-        total = float(values.sum(dtype=float))
-        yield from (total / values.size, float(values.min()), float(values.max()), total)
+def _cells(values: Array) -> list[list[float | None]]:
+    return np.where(np.isnan(values), np.array(None), values).tolist()

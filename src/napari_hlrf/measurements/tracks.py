@@ -9,8 +9,8 @@ import numpy as np
 
 from napari_hlrf.io.labelled import Labelled
 from napari_hlrf.io.video import Video
+from napari_hlrf.io.zones import Zone
 from napari_hlrf.measurements.units import units_of
-from napari_hlrf.measurements.zones import Zone
 from napari_hlrf.vision.objects import find_objects
 from napari_hlrf.vision.types import Array, Mask
 

@@ -14,7 +14,7 @@ from napari_hlrf.io.video import Video
 
 if TYPE_CHECKING:
     from napari_hlrf.io.labelled import Labelled
-    from napari_hlrf.measurements import Zone
+    from napari_hlrf.io.zones import Zone
 
 
 class Format(NamedTuple):
@@ -86,6 +86,12 @@ def export(
         import_module(f"{__name__}.{format}").write(job, stage)
         check_target(path, format, work.video, overwrite)
     return path
+
+
+def target_name(stem: str, format: str) -> str:
+    """The usual name for a video's export."""
+    kind = "labels" if format in ("tiff", "zarr") else format
+    return f"{stem}_{kind}{FORMATS[format].suffix}"
 
 
 def check_target(path: Path, format: str | None, video: Video, overwrite: bool) -> str:

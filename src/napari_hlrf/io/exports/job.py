@@ -9,7 +9,7 @@ from napari_hlrf.errors import InputError
 from napari_hlrf.io.labelled import Labelled
 from napari_hlrf.io.record import RECORD_FILE
 from napari_hlrf.io.tables import table_writer
-from napari_hlrf.measurements import Zone
+from napari_hlrf.io.zones import Zone
 from napari_hlrf.vision.types import Labels
 
 UNCLASSED = "object"
@@ -67,6 +67,8 @@ class Job:
         return {
             "version": 1,
             "first_frame": self.video.origin[0],
+            "corner": self.video.origin[1:],
+            "uncropped": [self.video.selection.sizes[axis] for axis in "YX"],
             "frames": list(self.frames) if self.partial else None,
             "keyframes": list(self.work.keyframes),
             "names": _by_id(self.work.names),

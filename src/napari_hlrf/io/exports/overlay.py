@@ -24,8 +24,8 @@ def write(job: Job, path: Path) -> None:
     painter = _Painter(job)
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", _rate(job), {"crf": "20", "preset": "veryfast"})
-        stream.width, stream.height = painter.size
-        stream.pix_fmt = "yuv420p"
+        stream.codec_context.width, stream.codec_context.height = painter.size
+        stream.codec_context.pix_fmt = "yuv420p"
         for t, labels in job.each():
             frame = av.VideoFrame.from_ndarray(painter.paint(t, labels), "rgb24")
             container.mux(stream.encode(frame))

@@ -18,6 +18,7 @@ _MOVE, _LINE, _CLOSE = 0, 1, 4
 def write(job: Job, path: Path) -> None:
     first, y, x = job.video.origin
     names, categories, chosen = job.work.names, job.work.categories, job.video.selection
+    mothers = job.work.known_lineage
     hyperstack = sum(chosen.sizes[axis] > 1 for axis in "TZC") > 1
     position = f"{chosen.along.lower()}_position" if hyperstack else "position"
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -28,7 +29,8 @@ def write(job: Job, path: Path) -> None:
                 roi.name = f"{job.stem(first + t + 1)}-{label}"
                 setattr(roi, position, first + t + 1)
                 said = {"id": label, "name": names.get(label), "class": categories.get(label)}
-                roi.props = f"{RECORD_KEY}: {json.dumps(said | {'source': sources.get(label)})}\n"
+                said |= {"mother": mothers.get(label), "source": sources.get(label)}
+                roi.props = f"{RECORD_KEY}: {json.dumps(said)}\n"
                 archive.writestr(f"{roi.name}.roi", roi.tobytes())
 
 

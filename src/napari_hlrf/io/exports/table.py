@@ -10,4 +10,4 @@ from napari_hlrf.measurements.table import columns, rows
 def write(job: Job, path: Path) -> None:
     with table_writer(path, columns(job.video, job.zones)) as write_row:
         for row in rows(job.work, job.steps(), zones=job.zones):
-            write_row(row.values())
+            write_row(row)

@@ -1,8 +1,8 @@
 """COCO instances, as polygons or run lengths, with or without track ids."""
 
-import warnings
 from collections import defaultdict
 from functools import partial
+from itertools import accumulate
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -12,8 +12,8 @@ from pycocotools import mask as coco_mask
 from napari_hlrf.errors import InputError
 from napari_hlrf.io.labels.found import Found
 from napari_hlrf.io.labels.placing import frames_by_name
+from napari_hlrf.io.limits import check_size
 from napari_hlrf.io.record import RECORD_KEY
-from napari_hlrf.io.selection import check_size
 from napari_hlrf.io.video import Video
 from napari_hlrf.vision.types import Labels
 
@@ -63,23 +63,40 @@ def _track(entry: dict[str, Any]) -> Any:
 
 def _draw(entries: list[tuple[int, Any]], height: int, width: int) -> Labels:
     check_size(height, width)
-    labels = np.zeros((height, width), np.uint32)
+    by_columns = np.zeros(height * width, np.uint32)
     for label, shape in entries:
-        if isinstance(shape, list):
-            # pycocotools trusts its input: it would take memory for any coordinate.
-            if not all(np.abs(part).max() < 4 * max(height, width) for part in shape):
-                raise InputError("A COCO polygon lies far outside its image.")
-            parts = [part for part in shape if len(part) >= 6]
-            if not parts:
-                continue
-            runs = coco_mask.merge(coco_mask.frPyObjects(parts, height, width))
-        elif list(shape["size"]) != [height, width]:
+        for counts in _run_lengths(shape, height, width):
+            if min(counts) < 0 or sum(counts) != height * width:
+                raise InputError("A COCO mask's run lengths do not add up to its image.")
+            ends = list(accumulate(counts))
+            for start, stop in zip(ends[::2], ends[1::2], strict=False):
+                by_columns[start:stop] = label
+    return by_columns.reshape(width, height).T
+
+
+def _run_lengths(shape: Any, height: int, width: int) -> list[list[int]]:
+    """Those of each part of a mask."""
+    if not isinstance(shape, list):
+        if list(shape["size"]) != [height, width]:
             raise InputError(f"A COCO mask is {shape['size']}, but its image is {[height, width]}.")
-        elif isinstance(shape["counts"], list):
-            runs = coco_mask.frPyObjects(shape, height, width)
-        else:
-            runs = shape
-        # Its decoder warns of its own use of NumPy 2.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            labels[coco_mask.decode(runs).view(bool)] = label
-    return labels
+        counts = shape["counts"]
+        return [counts if isinstance(counts, list) else _unpacked(counts.encode("ascii"))]
+    parts = [part for part in shape if len(part) >= 6]
+    # pycocotools trusts its input: it would take memory for any coordinate.
+    if not all(np.abs(part).max() < 4 * max(height, width) for part in parts):
+        raise InputError("A COCO polygon lies far outside its image.")
+    return [_unpacked(coco_mask.frPyObjects([part], height, width)[0]["counts"]) for part in parts]
+
+
+def _unpacked(text: bytes) -> list[int]:
+    """pycocotools can unpack only to a whole frame for each object, and checks no bounds."""
+    counts: list[int] = []
+    value = shift = 0
+    for code in (letter - 48 for letter in text):
+        value |= (code & 31) << shift
+        shift += 5
+        if not code & 32 or shift > 60:
+            value -= (code >> 4 & 1) << shift
+            counts.append(value + (counts[-2] if len(counts) > 2 else 0))
+            value = shift = 0
+    return counts

@@ -24,6 +24,9 @@ class Found:
     lineage: dict[int, int] = field(default_factory=dict)
     keyframes: list[int] = field(default_factory=list)
     """The frames that were painted, if these labels came from a run."""
+    corner: tuple[int, ...] = ()
+    uncropped: tuple[int, ...] = ()
+    """If these labels came from a run: where its crop began, in frames of which shape."""
     exact_ids: bool = False
     """The numbers are known to be ids, and not the white of a black and white mask."""
 
@@ -36,6 +39,7 @@ class Found:
         else:
             self.numbered = {first + t: load for t, load in self.numbered.items()}
         self.stack, self.exact_ids = [], True
+        self.corner, self.uncropped = tuple(record["corner"]), tuple(record["uncropped"])
         self.keyframes = [first + int(t) for t in record["keyframes"]]
         self.names = {int(i): str(name) for i, name in record["names"].items()}
         self.categories = {int(i): str(name) for i, name in record["classes"].items()}

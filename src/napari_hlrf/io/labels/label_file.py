@@ -66,6 +66,7 @@ class LabelFile(Mapping[int, Labels]):
         self._loads = {t - first: placed[t] for t in chosen}
         self.covered = list(self._loads)
         self.keyframes = [t - first for t in found.keyframes]
+        self._corner, self._uncropped = found.corner, found.uncropped
         self._renumbering: tuple[Labels, Labels] | None = None
         self._survey(found.exact_ids)
         if not self._loads:
@@ -105,7 +106,12 @@ class LabelFile(Mapping[int, Labels]):
         if self._video is None:
             return as_ids(mask), coloured
         chosen = self._video.selection
-        if mask.shape[:2] == (chosen.sizes["Y"], chosen.sizes["X"]):
+        whole = (chosen.sizes["Y"], chosen.sizes["X"])
+        if whole == self._uncropped != mask.shape:
+            (y, x), part, mask = self._corner, mask, np.zeros(whole, mask.dtype)
+            with reading(self.path):
+                mask[y : y + part.shape[0], x : x + part.shape[1]] = part
+        if mask.shape[:2] == whole:
             mask = mask[chosen.rows, chosen.columns]
         return as_ids(mask, self._video.frame_shape), coloured
 

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 from napari_hlrf.errors import InputError
 from napari_hlrf.io.failures import reading
 from napari_hlrf.io.labels.found import Found
-from napari_hlrf.io.selection import check_size
+from napari_hlrf.io.limits import check_size
 from napari_hlrf.vision.types import Labels
 
 _NOT_OBJECTS = ("_background_", "__ignore__")
@@ -52,6 +52,8 @@ def _draw(shapes: list[tuple[int, Any]], height: int, width: int) -> Labels:
     pen = ImageDraw.Draw(image)
     for label, shape in shapes:
         kind, points = shape.get("shape_type"), [tuple(point) for point in shape["points"]]
+        if not np.abs(points).max() < 4 * max(height, width):
+            raise InputError(f"The LabelMe shape {shape['label']!r} lies far outside its image.")
         (x, y), corners = points[0], np.sort(points, axis=0).ravel().tolist()
         if kind == "rectangle":
             pen.rectangle(corners[:2] + corners[-2:], fill=label, outline=label)

@@ -45,6 +45,8 @@ def read(path: Path, video: Video | None) -> Found:
             found.names[label] = name
         if category := said.get("class"):
             found.categories[label] = category
+        if mother := said.get("mother"):
+            found.lineage[label] = mother
     found.numbered = {
         t: partial(_draw, shown, (sizes["Y"], sizes["X"])) for t, shown in frames.items()
     }

@@ -46,7 +46,7 @@ class Cursor:
     def _seek(self, key: int) -> Iterator[tuple[int, av.Packet]] | None:
         """Containers seek loosely, so check where we land, and aim earlier if it is too late."""
         index = self._index
-        self._container = container = self._container or self._open()
+        self._container = container = self._container or _primed(self._open())
         for start in index.keys[max(key - 2, 0) : key + 1][::-1]:
             with suppress(av.FFmpegError):
                 container.seek(int(index.seek_times[start]), stream=container.streams.video[0])
@@ -58,6 +58,15 @@ class Cursor:
                     if number is not None:
                         break
         return None
+
+
+def _primed(container: av.container.InputContainer) -> av.container.InputContainer:
+    """Only the first packet names the encoder, and the decoder allows for old encoders' bugs."""
+    decoder = container.streams.video[0].codec_context
+    for packet in (*islice(packets(container), 1), None):
+        with suppress(av.FFmpegError):
+            decoder.decode(packet)
+    return container
 
 
 def _decode(

@@ -20,9 +20,7 @@ _NONE = np.iinfo(np.int64).min
 
 def open_container(path: Path) -> InputContainer:
     try:
-        container = av.open(
-            str(path), options={"format_whitelist": _CONTAINERS}
-        )
+        container = av.open(str(path), options={"format_whitelist": _CONTAINERS})
     except (av.InvalidDataError, av.EOFError, av.ArgumentError):
         cause = "is damaged, was never finished, or is not a video"
         raise InputError(f"{path} {cause if path.stat().st_size else 'is empty'}.") from None

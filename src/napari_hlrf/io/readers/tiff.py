@@ -13,6 +13,7 @@ import tifffile
 
 from napari_hlrf.errors import InputError
 from napari_hlrf.io.axes import letters_for
+from napari_hlrf.io.limits import check_size
 from napari_hlrf.io.readers.tiff_metadata import calibration
 from napari_hlrf.io.source import Index, Source, by_planes, cut_short
 from napari_hlrf.vision.types import Array
@@ -25,8 +26,8 @@ _KINDS = {"imagej": "ImageJ TIFF", "ome": "OME-TIFF", "mmstack": "Micro-Manager 
 class _File:
     """Keeps the file open for as long as a series of it is in use."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self.tiff = path, tifffile.TiffFile(path)
+    def __init__(self, path: Path, **flags: Any) -> None:
+        self.path, self.tiff = path, tifffile.TiffFile(path, **flags)
         weakref.finalize(self, self.tiff.close)
         self.tiff.filehandle.set_lock(True)
 
@@ -40,7 +41,10 @@ class _File:
         return read
 
     def pages(self, pages: Sequence[Any], shape: tuple[int, ...]) -> Callable[[Index], Array]:
-        size = next(page for page in pages if page is not None).size
+        first = next(page for page in pages if page is not None).keyframe
+        size = first.size
+        # A crop is no help here, since a page is decoded whole.
+        check_size(first.imagelength, first.imagewidth, channels=first.samplesperpixel)
         leading = next(n for n in range(len(shape) - 1, -1, -1) if prod(shape[n:]) >= size)
 
         def read_plane(*place: int) -> Array:
@@ -57,6 +61,11 @@ def read(path: Path) -> list[Source]:
     file = _File(path)
     series = file.tiff.series
     first = series[0]
+    promised = prod(file.tiff.shaped_metadata[0]["shape"]) if first.kind == "shaped" else 0
+    if promised > first.size:
+        # Pages are missing, and tifffile has fallen back on the first one alone.
+        file = _File(path, is_shaped=False)
+        return [_source(file, file.tiff.series[0], 0, promised)]
     if len(series) > 1 and first.kind == "shaped" and len({s.shape for s in series}) == 1:
         # Written a frame at a time, which makes each frame a series.
         frames = [page for one in series for page in one]
@@ -67,7 +76,8 @@ def read(path: Path) -> list[Source]:
     return [_source(file, one, number) for number, one in enumerate(series)]
 
 
-def _source(file: _File, series: tifffile.TiffPageSeries, number: int) -> Source:
+def _source(file: _File, series: tifffile.TiffPageSeries, number: int, values: int = 0) -> Source:
+    """`values` is how many the series should have, if that is more than tifffile found."""
     tiff, shape, axes = file.tiff, series.shape, _axes(series, stacked=False)
     offset = None if series.is_multifile else series.dataoffset
     page = series.keyframe
@@ -82,7 +92,8 @@ def _source(file: _File, series: tifffile.TiffPageSeries, number: int) -> Source
     outer = next((i for i, size in enumerate(shape) if size > 1), 0)
     promised = shape[outer]
     if axes[outer] in "YXS":
-        present = promised
+        whole = offset is None or offset + series.nbytes <= tiff.filehandle.size
+        present = promised * whole
     elif offset is not None:
         each = prod(shape[outer + 1 :]) * series.dtype.itemsize
         present = min(promised, (tiff.filehandle.size - offset) // each)
@@ -92,8 +103,8 @@ def _source(file: _File, series: tifffile.TiffPageSeries, number: int) -> Source
         raise InputError(f"{file.path} is cut short before the end of its first frame.")
     shape = (*shape[:outer], present, *shape[outer + 1 :])
     reader = file.pages(series, shape) if offset is None else file.block(offset, shape, page.dtype)
-    if series.kind == "generic" and tiff.shaped_metadata and len(tiff.series) == 1:
-        promised = max(promised, prod(tiff.shaped_metadata[0]["shape"]) // prod(shape[outer + 1 :]))
+    if axes[outer] not in "YXS":
+        promised = max(promised, values // prod(shape[outer + 1 :]))
     return Source(
         shape,
         series.dtype,

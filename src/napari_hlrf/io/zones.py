@@ -1,7 +1,6 @@
 """Named regions of the frame, such as an arena, its centre, or wells."""
 
 import csv
-import os
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -55,18 +54,13 @@ def check_names(zones: Sequence[Zone]) -> tuple[Zone, ...]:
     return tuple(zones)
 
 
-def read_zones(path: str | os.PathLike[str]) -> tuple[Zone, ...]:
-    """Zones from a settings file, or from a Shapes layer that napari saved as CSV."""
-    path = Path(path)
-    if path.suffix.lower() == ".json":
-        from napari_hlrf.io.settings_file import SettingsFile
-
-        return SettingsFile.load(path).zones
+def read_shapes(path: Path) -> tuple[Zone, ...]:
+    """Zones from a Shapes layer that napari saved as CSV."""
     with reading(path), path.open(newline="", encoding="utf-8-sig") as file:
-        header, *rows = filter(any, csv.reader(file))
-        if header[:3] != ["index", "shape-type", "vertex-index"]:
+        rows = list(filter(any, csv.reader(file)))
+        if not rows or rows[0][:3] != ["index", "shape-type", "vertex-index"]:
             raise InputError(f"{path} is not a Shapes layer as napari saves it.")
-        shapes = [list(vertices) for _, vertices in groupby(rows, key=lambda row: row[0])]
+        shapes = [list(vertices) for _, vertices in groupby(rows[1:], key=lambda row: row[0])]
         data = [[[float(value) for value in row[3:]] for row in shape] for shape in shapes]
         return zones_from_shapes(data, [shape[0][1] for shape in shapes])
 
