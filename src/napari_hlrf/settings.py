@@ -10,8 +10,8 @@ Preset = Literal["general", "cells", "paper"]
 
 PRESETS: dict[str, dict[str, Any]] = {
     "general": {},
-    "cells": {"divisions": True, "newcomers": "auto"},
-    "paper": {"features": "histograms", "alpha": 0.6},
+    "cells": {"divisions": True, "newcomers": "auto", "features": "texture", "motion": 0},
+    "paper": {},
 }
 
 
@@ -48,13 +48,26 @@ class Settings(CheckedModel):
         description="Give new ids to objects that look like the painted ones. "
         "auto: only if all such objects were painted.",
     )
-    features: Literal["filters", "histograms"] = Field(
+    features: Literal["filters", "texture"] = Field(
         "filters",
-        description="What the forests see. filters: blurs, gradients and ridges. "
-        "histograms: the paper's colour histograms, which are slower.",
+        description="What the forests see. filters: colours where the video has them, else "
+        "texture. texture: blurs, edges and ridges of every channel.",
+    )
+    motion: float = Field(
+        1.0,
+        ge=0,
+        le=4,
+        description="How far moving against the background counts as a sign of an object.",
+    )
+    shrink: int = Field(
+        0,
+        ge=0,
+        le=32,
+        description="Work on frames that are this many times smaller. 1 keeps the finest parts, "
+        "and is slowest. 0 chooses by the size of the frame and of the objects.",
     )
     classifier: Literal["none", "knn", "global", "local", "hierarchy"] = Field(
-        "hierarchy", description="Which classifier of the paper's comparison judges the pixels."
+        "hierarchy", description="For the paper preset: which classifier of its comparison to use."
     )
     alpha: float = Field(
         0.6, gt=0, lt=1, description="Weight of the evidence. Lower gives smoother outlines."

@@ -1,11 +1,14 @@
-"""One step from a frame to its neighbour. So far, labels are carried by flow alone."""
+"""One step from a frame to its neighbour, by the method that the settings choose."""
 
 import cv2
 import numpy as np
 
-from napari_hlrf.propagation.task import Cues, Outcome, Task, Verdict
+from napari_hlrf.propagation.follower import Follower
+from napari_hlrf.propagation.paper import PaperMethod
+from napari_hlrf.propagation.school import School
+from napari_hlrf.propagation.task import Cues, Outcome, Task
 from napari_hlrf.settings import Settings
-from napari_hlrf.vision.objects import find_objects
+from napari_hlrf.vision.flow import is_reliable
 from napari_hlrf.vision.types import Frames
 
 
@@ -13,28 +16,30 @@ class Propagator:
     """Runs steps on one video, one thread at a time. It keeps nothing but caches."""
 
     def __init__(self, frames: Frames, settings: Settings) -> None:
-        self.frames, self.settings = frames, settings
+        self._school = School(frames, settings)
+        method = PaperMethod if settings.preset == "paper" else Follower
+        self._method: PaperMethod | Follower = method(self._school, settings)
 
     def step(self, task: Task) -> Outcome:
-        flow = self.cues(task).flow
-        y, x = np.indices(task.previous.shape) + np.moveaxis(flow, -1, 0).round().astype(int)
-        labels = task.previous[y.clip(0, y.shape[0] - 1), x.clip(0, x.shape[1] - 1)]
-        ids = set(find_objects(task.previous).ids.tolist()) - task.barred
-        if task.ids is not None:
-            ids &= task.ids
-        standing = np.zeros_like(labels) if task.standing is None else task.standing
-        ids -= set(find_objects(standing).ids.tolist())
-        labels = np.where(np.isin(labels, list(ids)) & (standing == 0), labels, standing)
-        return Outcome(labels, b"", {i: Verdict(0.5, "carried by flow alone") for i in ids})
+        if not self._school.founders(task):
+            return Outcome(
+                np.zeros_like(task.previous) if task.standing is None else task.standing, b"", {}
+            )
+        return self._method.step(task)
 
     def cues(self, task: Task) -> Cues:
         """The flow and the forest scores that `step` would use."""
-        greys = [self.frames.read(t).mean(-1) for t in (task.target, task.source)]
-        a, b = (cv2.normalize(g, g, 0, 255, cv2.NORM_MINMAX).astype(np.uint8) for g in greys)
-        flow = np.zeros((*a.shape, 2), np.float32)
-        if min(a.shape) >= 32:
-            flow = cv2.DISOpticalFlow.create(1).calc(a, b, None)[..., ::-1]
-        return Cues(flow, np.ones(a.shape, bool), np.zeros(a.shape, np.float32))
+        height, width = task.previous.shape
+        if not self._school.founders(task):
+            nothing = np.zeros((height, width, 3), np.float32)
+            return Cues(nothing[..., :2], nothing[..., 2] > 0, nothing[..., 2])
+        optics = self._school.optics(task)
+        back = optics.flow(task.target, task.source, optics.whole)
+        reliable = is_reliable(back, optics.flow(task.source, task.target, optics.whole))
+        planes = np.dstack([back[..., ::-1] * optics.factor, reliable, self._method.scores(task)])
+        full = cv2.resize(planes, None, fx=optics.factor, fy=optics.factor)[:height, :width]
+        return Cues(full[..., :2], full[..., 2] > 0.5, full[..., 3])
 
     def close(self) -> None:
-        """Stop reading ahead, and drop the caches."""
+        """Stop reading ahead."""
+        self._method.close()

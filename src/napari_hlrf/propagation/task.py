@@ -36,8 +36,6 @@ class Task:
     """The `Outcome.state` that is stored with `source`, or empty. Later edits do not spoil it."""
     lessons: Sequence[Lesson]
     """Every edited frame, in the order in which each was first edited."""
-    labels_at: Callable[[int], Labels]
-    """The stored labels of a frame that the run has already passed."""
     new_ids: range
     """Unused ids for daughters and newcomers, taken from the front."""
     standing: Labels | None = None
@@ -52,6 +50,7 @@ class Task:
     """Ids that must not divide or join here, because the user has painted them further on."""
     lineage: Mapping[int, int] = field(default_factory=dict)
     """{daughter: mother}, so that daughters run backward into the mother they already have."""
+    labels_at: object = None
 
 
 class Verdict(NamedTuple):

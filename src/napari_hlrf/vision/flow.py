@@ -5,11 +5,13 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from napari_hlrf.vision.types import Array, Bytes, Floats
+from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 from napari_hlrf.vision.windows import Window
 
 SMALLEST_SIDE = 48
 """DIS needs room for its pyramid; smaller images are padded."""
+HOME = 0.5
+"""The radius r of the consistency check, in pixels."""
 
 
 def optical_flow(start: Bytes, end: Bytes, *, fine: bool = False) -> Floats:
@@ -41,6 +43,6 @@ def pull(image: Array, flow: Floats) -> Array:
     return cv2.remap(image, ends, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
 
 
-def round_trip_error(there: Floats, back: Floats) -> Floats:
-    """How far from home each pixel ends by going `there` and `back`: the consistency check."""
-    return np.asarray(cv2.magnitude(*cv2.split(there + pull(back, there))), np.float32)
+def is_reliable(there: Floats, back: Floats) -> Mask:
+    """The consistency check: whether going `there` and `back` brings each pixel home."""
+    return np.asarray(cv2.magnitude(*cv2.split(there + pull(back, there))) <= HOME)

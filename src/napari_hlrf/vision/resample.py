@@ -7,15 +7,18 @@ from napari_hlrf.vision.types import Array, Floats
 
 
 @kernel
-def carry_labels(labels: Array, flow: Floats, factor: int) -> Array:
-    """For each pixel of `flow`, the label at its end. `labels` is `factor` times as fine."""
+def carry_labels(labels: Array, flow: Floats, factor: int, top: int, left: int) -> Array:
+    """For each pixel of `flow`, the label at its end.
+
+    `labels` is `factor` times as fine, and `flow` starts at (`top`, `left`) of the coarse frame.
+    """
     height, width = flow.shape[:2]
     carried = np.zeros((height, width), labels.dtype)
     half, scale = np.float32(0.4999), np.float32(factor)
     for y in range(height):
         for x in range(width):
-            v = np.int32((np.float32(y) + flow[y, x, 1] + half) * scale)
-            u = np.int32((np.float32(x) + flow[y, x, 0] + half) * scale)
+            v = np.int32((np.float32(top + y) + flow[y, x, 1] + half) * scale)
+            u = np.int32((np.float32(left + x) + flow[y, x, 0] + half) * scale)
             carried[y, x] = labels[
                 min(max(v, 0), len(labels) - 1), min(max(u, 0), labels.shape[1] - 1)
             ]
@@ -23,12 +26,15 @@ def carry_labels(labels: Array, flow: Floats, factor: int) -> Array:
 
 
 @kernel
-def enlarge_labels(labels: Array, shares: Floats, ids: Array, factor: int, out: Array) -> None:
-    """Write `ids[labels]` into the zeros of `out`, which is `factor` times as fine.
+def enlarge_labels(
+    labels: Array, shares: Floats, ids: Array, factor: int, top: int, left: int, out: Array
+) -> None:
+    """Write `ids[labels]` into the zeros of `out`, placed as for `carry_labels`.
 
     `shares` says how much of each pixel is its label's, which places outlines between pixels.
     """
     height, width = labels.shape
+    out = out[top * factor : (top + height) * factor, left * factor : (left + width) * factor]
     # Each square between the centres of four pixels is filled in turn.
     for y in range(-1, height):
         y0, y1 = max(y, 0), min(y + 1, height - 1)
@@ -41,9 +47,9 @@ def enlarge_labels(labels: Array, shares: Floats, ids: Array, factor: int, out: 
             if uniform and not corners[0]:
                 continue
             owned = (shares[y0, x0], shares[y0, x1], shares[y1, x0], shares[y1, x1])
-            top, left = y * factor + factor // 2, x * factor + factor // 2
-            for v in range(max(top, 0), min(top + factor, out.shape[0])):
-                for u in range(max(left, 0), min(left + factor, out.shape[1])):
+            v0, u0 = y * factor + factor // 2, x * factor + factor // 2
+            for v in range(max(v0, 0), min(v0 + factor, out.shape[0])):
+                for u in range(max(u0, 0), min(u0 + factor, out.shape[1])):
                     best = corners[0]
                     if not uniform:
                         dy, dx = (v + 0.5) / factor - 0.5 - y, (u + 0.5) / factor - 0.5 - x

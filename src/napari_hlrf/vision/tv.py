@@ -1,14 +1,16 @@
 """Edge-weighted total variation on the simplex (Nagaraja et al., Eq. 4 to 7)."""
 
+import cv2
 import numpy as np
 
 from napari_hlrf.vision.jit import kernel
-from napari_hlrf.vision.types import Array, Floats
+from napari_hlrf.vision.types import Array, Bytes, Floats
 
 RUN = 32
 """Pixels are solved, or left at their best label, in runs of this length along a row."""
 REACH = 6
 """How many pixels smoothing is taken to move an outline."""
+TILE = 64
 
 
 def fuse(
@@ -28,6 +30,46 @@ def fuse(
     balance = np.float32(max(weights[::4, ::4].mean(), 1e-6))
     _solve(shares, gains, weights, stiffness, spans, balance, iterations)
     return shares
+
+
+def fuse_in_tiles(
+    pixels: Array, labels: Array, gains: Floats, weights: Floats, stiffness: Floats
+) -> tuple[Array, Floats]:
+    """`fuse` for any number of labels: each pixel's best label, and that label's share.
+
+    The gains are given as entries of a flat pixel, a label and a value, and are 0 elsewhere. Each
+    tile is solved for the labels that it holds, so the cost does not grow with the others.
+    """
+    height, width = weights.shape
+    best, shares = np.zeros(weights.shape, np.int32), np.ones(weights.shape, np.float32)
+    order = np.argsort(pixels, kind="stable")
+    (ys, xs), labels, gains = np.divmod(pixels[order], width), labels[order], gains[order]
+    for top in range(0, height, TILE):
+        y0, y1 = max(top - REACH, 0), min(top + TILE + REACH, height)
+        band = np.arange(*np.searchsorted(ys, (y0, y1)))
+        for left in range(0, width, TILE):
+            x0, x1 = max(left - REACH, 0), min(left + TILE + REACH, width)
+            inside = band[(xs[band] >= x0) & (xs[band] < x1)]
+            present = np.flatnonzero(np.bincount(labels[inside], minlength=1)).astype(np.int32)
+            tile = np.s_[top : top + TILE, left : left + TILE]
+            if len(present) < 2:
+                best[tile] = present.sum()
+                continue
+            volume = np.zeros((len(present), y1 - y0, x1 - x0), np.float32)
+            volume[np.searchsorted(present, labels[inside]), ys[inside] - y0, xs[inside] - x0] = (
+                gains[inside]
+            )
+            solved = fuse(volume, weights[y0:y1, x0:x1].copy(), stiffness[y0:y1, x0:x1].copy())
+            core = np.s_[top - y0 : top - y0 + TILE, left - x0 : left - x0 + TILE]
+            best[tile], shares[tile] = present[best_label(solved)[core]], solved.max(axis=0)[core]
+    return best, shares
+
+
+def edge_strength(look: Bytes) -> Floats:
+    """The step to the next pixel right or down, in grey or Lab. A change of colour counts twice."""
+    padded = cv2.copyMakeBorder(look, 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    steps = cv2.max(*(cv2.absdiff(padded[:-1, :-1], p) for p in (padded[1:, :-1], padded[:-1, 1:])))
+    return cv2.transform(steps, np.array([[1, 2, 2.0]])[:, : look.shape[2]]).astype(np.float32)
 
 
 @kernel

@@ -1,0 +1,96 @@
+"""The foreground cut into bodies, each a candidate for one object."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.objects import Objects, find_objects, touching_pairs
+from napari_hlrf.vision.regions import inner_distance, split_at_waists, spread
+from napari_hlrf.vision.types import Array, Floats
+
+BORDER_COST, BORDER_POWER, HEAD_START, CORE, WAIST = 10.0, 2.0, 2.0, 0.5, 0.7
+DEPTH_IN_HEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Bodies:
+    """Row b describes the body b + 1 of `image`."""
+
+    image: Array
+    shapes: Objects
+    owners: Array
+    """The row of the track that reached it first, or -1."""
+    kinds: Array
+    evidence: Array
+    """Its mean log odds of being an object."""
+    overlaps: Array
+    """(tracks, bodies): the pixels that it shares with each track's expected mask."""
+    touching: Array
+    """(N, 2): the rows of the bodies that touch."""
+    at_edge: Array
+    cost: Floats
+    """What it costs to cross each pixel."""
+
+
+def cut_into_bodies(
+    kinds: Array, evidence: Floats, depth: Floats | None, expected: Array, tracks: Array
+) -> Bodies:
+    """Share out the foreground among the `expected` masks, and cut each share at its waists.
+
+    `depth` is low on the borders between objects. Without it, no share is cut.
+    """
+    seeds = np.where(
+        np.append(0, tracks["kind"]).astype(np.int32).take(expected) == kinds, expected, 0
+    )
+    cost = np.ones(kinds.shape, np.float32)
+    head_start = np.zeros_like(cost)
+    if depth is not None:
+        cost += np.float32(BORDER_COST) * (1 - depth) ** np.float32(BORDER_POWER)
+        cores = np.append(0, CORE * np.sqrt(tracks["usual"] / np.pi)).astype(np.float32)
+        mean_cost = cost[kinds > 0].mean() if kinds.any() else 1
+        head_start = np.float32(HEAD_START * mean_cost) * np.minimum(
+            inner_distance(expected), cores.take(expected)
+        )
+    owners = spread(seeds, head_start, cost, kinds)[0]
+    # Foreground that no track reaches is told apart by its kind alone.
+    shares = np.where(owners > 0, owners, -kinds)
+    if depth is None:
+        image = split_at_waists(shares, cost, 0.0)
+    else:
+        height = cv2.GaussianBlur(inner_distance(shares) * (kinds > 0), (3, 3), 0)
+        height *= 1 - np.float32(DEPTH_IN_HEIGHT) * (1 - depth)
+        image = split_at_waists(shares, height, WAIST)
+    shapes = find_objects(image)
+    overlaps, totals, owner, kind = _tally(
+        image, len(shapes.ids), expected, len(tracks), evidence, owners, kinds
+    )
+    at_edge = ((shapes.boxes[:, :2] == 0) | (shapes.boxes[:, 2:] == kinds.shape)).any(axis=1)
+    touching = touching_pairs(image) - 1
+    return Bodies(
+        image, shapes, owner, kind, totals / shapes.areas, overlaps, touching, at_edge, cost
+    )
+
+
+@kernel
+def _tally(
+    image: Array,
+    count: int,
+    expected: Array,
+    tracks: int,
+    evidence: Floats,
+    owners: Array,
+    kinds: Array,
+) -> tuple[Array, Array, Array, Array]:
+    overlaps, totals = np.zeros((tracks, count), np.int32), np.zeros(count)
+    owner, kind = np.zeros(count, np.int64), np.zeros(count, np.int64)
+    for y in range(image.shape[0]):
+        for x in range(image.shape[1]):
+            b = image[y, x] - 1
+            if b >= 0:
+                totals[b] += evidence[y, x]
+                owner[b], kind[b] = owners[y, x] - 1, kinds[y, x]
+                if expected[y, x]:
+                    overlaps[expected[y, x] - 1, b] += 1
+    return overlaps, totals, owner, kind

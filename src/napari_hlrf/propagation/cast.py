@@ -1,0 +1,117 @@
+"""The objects of one step: which are redone, where they are looked for, and where they should be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from napari_hlrf.propagation.school import Knowledge
+from napari_hlrf.propagation.state import State
+from napari_hlrf.propagation.task import Task
+from napari_hlrf.propagation.tracks import TRACK, new_tracks, reach, reconcile, tracks_of
+from napari_hlrf.vision.objects import paint_ellipses, relabel
+from napari_hlrf.vision.resample import carry_labels
+from napari_hlrf.vision.types import Array, Floats, Mask
+from napari_hlrf.vision.windows import Window, shrink_labels, windows_around
+
+SMALL_FRAME = 250_000
+"""Working pixels up to which a frame is taken whole, which lets other cores read ahead."""
+WIDEST_MARGIN = 40
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The masks have an entry for each track."""
+
+    tracks: Array
+    active: Mask
+    """It is redone."""
+    pinned: Mask
+    """Its place on the target frame is known."""
+    recruitable: Mask
+    """It is redone if an active object runs into it."""
+    standing: Array
+    """The objects that stand on the target frame, as tracks."""
+
+    def ids(self, which: Mask) -> frozenset[int]:
+        return frozenset(self.tracks["id"][which].tolist())
+
+
+def gather_cast(task: Task, state: State, knowledge: Knowledge) -> Cast:
+    factor, appearance = knowledge.optics.factor, knowledge.appearance
+    remembered = state.tracks
+    if not state.course.size:
+        unpainted = [e.lookalikes for e in knowledge.lessons if e.frame == task.source]
+        remembered = np.concatenate([remembered, *(new_tracks(o, 0) for o in unpainted)])
+    tracks = reconcile(remembered, tracks_of(task.previous, factor))
+    standing = np.zeros(0, TRACK) if task.standing is None else tracks_of(task.standing, factor)
+    tracks = np.concatenate([tracks, standing[~np.isin(standing["id"], tracks["id"])]])
+
+    barred = np.isin(tracks["id"], list(task.barred)) & ~np.isin(tracks["id"], standing["id"])
+    tracks["id"][barred] = 0
+    tracks = tracks[(tracks["id"] > 0) | (knowledge.crowd & (~barred | (tracks["area"] > 0)))]
+    known = zip(tracks["id"].tolist(), tracks["kind"].tolist(), strict=True)
+    tracks["kind"] = [appearance.kinds.get(i, min(k, appearance.kind_count)) for i, k in known]
+
+    stands = np.isin(tracks["id"], standing["id"])
+    active = (tracks["id"] > 0) & ~stands
+    if task.ids is not None:
+        active &= np.isin(tracks["id"], list(task.ids))
+    recruitable = stands & np.isin(tracks["id"], list(task.recruitable)) & (tracks["area"] > 0)
+    if recruitable.any():
+        recruitable &= _meet(_boxes(tracks), _boxes(tracks[active], _margins(tracks[active])))
+    return Cast(tracks, active, stands & ~recruitable, recruitable, standing)
+
+
+def choose_windows(
+    cast: Cast, whole: Window, jump: tuple[int, int], everywhere: bool
+) -> list[Window]:
+    """The parts of the frame to work on, the largest first."""
+    if everywhere or (whole.area <= SMALL_FRAME and 2 * cast.active.sum() > len(cast.standing)):
+        return [whole]
+    sought = cast.tracks[cast.active | cast.recruitable]
+    windows = windows_around(_boxes(sought, _margins(sought)) + np.tile(jump, 2), whole.shape)
+    if 2 * sum(window.area for window in windows) > whole.area:
+        return [whole]
+    return sorted(windows, key=lambda window: -window.area)
+
+
+def rows_in(cast: Cast, window: Window, whole: Window, jump: tuple[int, int]) -> Array:
+    """The rows of the tracks that may show in `window`."""
+    if window == whole:
+        return np.arange(len(cast.tracks))
+    return np.flatnonzero(_meet(_boxes(cast.tracks) + np.tile(jump, 2), np.array([window])))
+
+
+def expect(
+    task: Task, tracks: Array, pinned: Mask, window: Window, flow: Floats, factor: int
+) -> Array:
+    """Where each of `tracks` should be in `window`, as its row plus 1."""
+    numbers, ids = np.arange(1, len(tracks) + 1, dtype=np.int32), tracks["id"]
+    reckoned = ((ids == 0) | tracks["coasting"]) & (tracks["area"] > 0) & ~pinned
+    carried = (ids > 0) & ~reckoned & ~pinned
+    labels = carry_labels(task.previous, flow, factor, window.y0, window.x0)
+    expected = relabel(labels, ids[carried], numbers[carried])
+    if task.standing is not None and pinned.any():
+        labels = shrink_labels(task.standing[window.slices(factor)], factor)
+        known = relabel(labels, ids[pinned], numbers[pinned])
+        expected = np.where(known > 0, known, expected)
+    if reckoned.any():
+        places = tracks["centre"] + tracks["velocity"]
+        paint_ellipses(expected, numbers[reckoned], places[reckoned], tracks["spread"][reckoned])
+    return expected
+
+
+def _margins(tracks: Array) -> Array:
+    nearby = WIDEST_MARGIN + 2 * np.hypot(*tracks["velocity"].T)
+    return np.where(tracks["area"] > 0, np.minimum(reach(tracks), nearby), reach(tracks))
+
+
+def _boxes(tracks: Array, margins: Array | None = None) -> Array:
+    half = 3 * np.sqrt(tracks["spread"][:, ::2]) + (0 if margins is None else margins[:, None])
+    return np.hstack([tracks["centre"] - half, tracks["centre"] + half])
+
+
+def _meet(boxes: Array, others: Array) -> Mask:
+    """Which of `boxes` overlap any of the `others`."""
+    apart = (boxes[:, None, :2] > others[:, 2:]) | (boxes[:, None, 2:] < others[:, :2])
+    return np.asarray((~apart.any(axis=2)).any(axis=1))

@@ -1,0 +1,80 @@
+"""One step inside one window: flow, then forest scores, then TV fusion, then identity."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from napari_hlrf.propagation import fusion
+from napari_hlrf.propagation.bodies import cut_into_bodies
+from napari_hlrf.propagation.identity import Identities, Rules, identify
+from napari_hlrf.propagation.motion import (
+    Ground,
+    Neighbour,
+    camera_motion,
+    ground_pixels,
+    motion_evidence,
+)
+from napari_hlrf.propagation.school import Knowledge
+from napari_hlrf.propagation.tracks import SHORT
+from napari_hlrf.settings import Settings
+from napari_hlrf.vision.regions import inner_distance
+from napari_hlrf.vision.types import Array, Bytes
+
+BAND, SEARCH = 0.4, 35
+DEPTH_BLUR = 0.06
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a window shows. Coordinates are the window's own."""
+
+    frame: int
+    look: Bytes
+    planes: Bytes
+    neighbours: list[Neighbour]
+    earlier: list[Ground]
+    tracks: Array
+    expected: Array
+    """Where each track should be: its row plus 1."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    identities: Identities
+    fused: fusion.Fused
+    camera: Array
+    """The homography to the frame before."""
+
+
+def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Rules) -> Reading:
+    appearance, tracks, expected = knowledge.appearance, scene.tracks, scene.expected
+    radius = appearance.typical_radius
+    carried = np.append(0, tracks["kind"]).astype(np.int32).take(expected)
+    inside, distance = carried > 0, inner_distance(carried)
+    complete = not knowledge.crowd and (tracks["area"] >= SHORT * tracks["usual"]).all()
+    near = inside | (distance <= np.clip(BAND * radius, 3, 16))
+    within = distance < SEARCH if complete and inside.any() and radius > 8 else None
+    pixels = fusion.pixels_in_doubt(appearance, scene.planes, near, within)
+    leaves = appearance.forest.leaves(scene.planes, pixels)
+    gains = fusion.forest_gains(appearance, leaves, pixels, expected, tracks, scene.frame)
+
+    camera, trust = np.eye(3), np.float32(0.5)
+    if settings.motion and len(pixels):
+        ground = ground_pixels(distance, inside)
+        camera = camera_motion(scene.neighbours[0].flow, ground)
+        moving, trust = motion_evidence(
+            scene.look, scene.neighbours, scene.earlier, camera, ground, inside, pixels
+        )
+        gains[0] -= np.float32(settings.motion) * moving
+    fusion.add_carried(gains, carried.ravel()[pixels], distance.ravel()[pixels], trust)
+    fused = fusion.fuse_kinds(gains, pixels, scene.look, settings.alpha, radius)
+
+    depth = None
+    if knowledge.crowd:
+        depth = np.zeros(expected.shape, np.float32)
+        depth.ravel()[pixels] = appearance.depths(leaves)
+        depth = cv2.GaussianBlur(depth, (0, 0), max(DEPTH_BLUR * radius, 0.5))
+    bodies = cut_into_bodies(fused.kinds, fused.evidence, depth, expected, tracks)
+    areas = np.bincount(expected[inside], minlength=len(tracks) + 1)[1:]
+    return Reading(identify(bodies, tracks, areas, rules), fused, camera)

@@ -1,0 +1,106 @@
+"""Chooses the keyframes that a step learns from, and keeps what was learnt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from napari_hlrf.propagation.appearance import Appearance
+from napari_hlrf.propagation.examples import Examples, take_examples
+from napari_hlrf.propagation.lookahead import Recent
+from napari_hlrf.propagation.optics import Optics, working_factor
+from napari_hlrf.propagation.task import Lesson, Task
+from napari_hlrf.settings import Settings
+from napari_hlrf.vision.objects import find_objects
+from napari_hlrf.vision.types import Frames
+
+FOUNDING_LESSONS = 6
+"""So many of the first keyframes that bring in objects are always learnt from."""
+NEAR_LESSONS = 10
+"""And so many of the keyframes nearest in time."""
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    optics: Optics
+    appearance: Appearance
+    lessons: list[Examples]
+    crowd: bool
+    """Whether the video holds objects that look like each other."""
+    newcomers: bool
+    """Whether unlabelled look-alikes get ids."""
+
+
+class School:
+    def __init__(self, frames: Frames, settings: Settings) -> None:
+        self.frames, self.settings = frames, settings
+        self._radii, self._optics = Recent(256), Recent(1)
+        self._examples, self._knowledge = Recent(2 * (FOUNDING_LESSONS + NEAR_LESSONS)), Recent(3)
+
+    def founders(self, task: Task) -> list[Lesson]:
+        """The first lessons that bring in objects. Failing any, the frame that the step leaves."""
+        founders: list[Lesson] = []
+        known: set[int] = set()
+        for lesson in task.lessons:
+            if len(founders) < FOUNDING_LESSONS and (lesson.ids is None or lesson.ids - known):
+                ids = self._objects(lesson).keys()
+                if ids - known:
+                    founders.append(lesson)
+                known |= ids | (lesson.ids or set())
+        if founders or not task.previous.any():
+            return founders
+        nothing = np.zeros(task.previous.shape, bool)
+        return [
+            Lesson(
+                task.source, hash(task.previous.tobytes()), None, lambda: (task.previous, nothing)
+            )
+        ]
+
+    def optics(self, task: Task) -> Optics:
+        founders = self.founders(task)
+        radii = np.array([r for lesson in founders for r in self._objects(lesson).values()])
+        factor = self.settings.shrink or working_factor(task.previous.shape, radii)
+        first, texture = founders[0], self.settings.features == "texture"
+        return self._optics.get(
+            (first, factor),
+            lambda: Optics(self.frames, factor, first.frame, first.load()[0] > 0, texture),
+        )
+
+    def knowledge(self, task: Task) -> Knowledge:
+        founders, optics = self.founders(task), self.optics(task)
+        near = sorted(task.lessons, key=lambda lesson: abs(lesson.frame - task.source))
+        lessons = sorted({*near[:NEAR_LESSONS], *founders}, key=lambda lesson: lesson.frame)
+        key = (optics.factor, *founders, None, *lessons)
+        return self._knowledge.get(key, lambda: self._learn(optics, lessons, founders))
+
+    def _learn(self, optics: Optics, lessons: list[Lesson], founders: list[Lesson]) -> Knowledge:
+        wanted = self.settings.newcomers
+
+        def examples(lesson: Lesson) -> Examples:
+            founding = lesson in founders
+            return self._examples.get(
+                (optics.factor, founders[0], lesson, founding),
+                lambda: take_examples(
+                    optics, lesson, founding=founding, all_alike=wanted == "auto"
+                ),
+            )
+
+        taught = [examples(lesson) for lesson in lessons]
+        appearance = Appearance(
+            taught, optics.whole.shape, one_kind=self.settings.divisions, texture=optics.texture
+        )
+        first = examples(founders[0])
+        unpainted, painted = len(first.lookalikes.ids), len(first.objects.ids)
+        newcomers = wanted == "always" or (wanted == "auto" and 4 * unpainted <= painted)
+        shared = len(appearance.kinds) > appearance.kind_count
+        crowd = bool(unpainted or shared or newcomers or self.settings.divisions)
+        return Knowledge(optics, appearance, taught, crowd, newcomers)
+
+    def _objects(self, lesson: Lesson) -> dict[int, float]:
+        """{id: radius} of the objects that the user vouches for."""
+
+        def measure() -> dict[int, float]:
+            objects = find_objects(lesson.load()[0])
+            radii = zip(objects.ids.tolist(), objects.radii.tolist(), strict=True)
+            return {i: radius for i, radius in radii if lesson.ids is None or i in lesson.ids}
+
+        return self._radii.get(lesson, measure)
