@@ -1,0 +1,1 @@
+"""The project folder: its files, and changes to them that happen whole or not at all."""
