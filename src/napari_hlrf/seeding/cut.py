@@ -13,8 +13,8 @@ from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 
 SURE = np.float32(50)
 """A gain that nothing outweighs."""
-ONE_BY_ONE = 5
-"""So many clicks are answered in turn, and the rest together."""
+MOST_CLICKS = 20
+"""More points than this are a stroke, and are answered together."""
 
 
 class Weights(NamedTuple):
@@ -35,6 +35,26 @@ class Weights(NamedTuple):
     click: float = 6.0
     reach: float = 1.5
     barrier: float = 1.0
+    reach_out: float = 1.5
+    power: float = 2.0
+    cap: float = 1.0
+    local: float = 1.0
+    dead: float = 0.7
+    slope: float = 3.0
+    first: float = 2.0
+    blur: float = 0.8
+    stiff: float = 0.5
+    gap: float = 0.2
+    slack: float = 0.0
+    nplanes: float = 99
+    novel: float = 0.0
+    far: float = 1.0
+    fine: float = 0.0
+    ledge: float = 0.0
+    balance: float = 1.0
+    lapart: float = 0.0
+    dnovel: float = 0.0
+    dmid: float = 0.0
     least: float = 3.0
     teach: float = 5.0
     keep: float = 0.5
@@ -62,7 +82,7 @@ def learn_look(planes: Bytes, shares: Floats, weights: Floats, w: Weights) -> Fl
     )
     leaves = forest.leaves(planes)
     counts = forest.tally(leaves[drawn], np.column_stack([taught, 1 - taught]).astype(np.float32))
-    counts *= len(drawn) / 2 / (counts.sum(axis=0) / len(forest.nodes) + 1)
+    counts *= (len(drawn) / 2 / (counts.sum(axis=0) / len(forest.nodes) + 1)) ** w.balance
     belief = vote(leaves, (counts[:, :1] + 1) / (counts.sum(axis=1, keepdims=True) + 2))
     odds = (belief + w.floor) / (1 - belief + w.floor)
     return np.asarray(np.log(odds).reshape(shares.shape), np.float32)
@@ -95,35 +115,57 @@ class Cut:
     def draw(self, bonus: Floats | float = 0) -> None:
         gain = self.prior + self._look + bonus
         gains = np.stack([np.zeros_like(gain), gain])
-        stiffness = np.full_like(self._outline_cost, 0.5)
-        self.shares = fuse(gains, self._outline_cost, stiffness, iterations=int(self.w.iters))[1]
+        stiffness = np.full_like(self._outline_cost, self.w.stiff)
+        cost = self._outline_cost
+        if self.w.ledge:
+            cost = cost / (1 + self.w.ledge * np.hypot(*np.gradient(cv2.GaussianBlur(self._look / self.w.look, (0, 0), 0.8))))
+        self.shares = fuse(gains, cost, stiffness, iterations=int(self.w.iters))[1]
 
-    def obey(self, inside: Mask, outside: Mask) -> None:
-        """Change the outline until it has the clicks on their sides, the worst miss first."""
-        for turn in range(ONE_BY_ONE + 1):
-            wrong = np.where(self.mask, outside & ~inside, inside)
-            if not wrong.any():
+    def obey(self, inside: Array, outside: Array) -> None:
+        """Change the outline until it has the frame's (N, 2) clicks on their sides.
+
+        They are answered in their order, so that a new click builds on what the user saw.
+        """
+        places = [self.view.places(points) for points in (outside, inside)]
+        one_by_one = len(inside) + len(outside) <= MOST_CLICKS
+        for _ in range(min(len(inside) + len(outside) + 1, MOST_CLICKS) if one_by_one else 3):
+            mask = self.mask
+            depth = inner_distance(mask.astype(np.int32)).ravel()
+            wrong = [pixels[mask.ravel()[pixels] != side] for side, pixels in enumerate(places)]
+            turns = [(pixels, side) for side, pixels in enumerate(wrong) if len(pixels)]
+            if not turns:
                 return
-            depth = inner_distance(self.mask.astype(np.int32)) * wrong
-            if turn < ONE_BY_ONE and wrong.sum() <= ONE_BY_ONE:
-                wrong = depth == depth.max()
-            self.prior = self.prior + self.w.keep * (2 * self.shares - 1)
-            for clicks, side in ((wrong & inside, 1), (wrong & ~inside, 0)):
-                if clicks.any():
-                    self._pull(clicks, side, float(depth[clicks].max()))
-            self.prior[outside], self.prior[inside] = -SURE, SURE
-            self.settle(1)
+            if one_by_one:
+                pixels, side = max(turns, key=lambda turn: depth[turn[0][0]])
+                turns = [(pixels[:1], side)]
+            for pixels, side in turns:
+                clicks = np.zeros(mask.shape, bool)
+                clicks.ravel()[pixels] = True
+                self._pull(clicks, side, float(depth[pixels].max()))
 
     def _pull(self, clicks: Mask, side: int, depth: float) -> None:
         """A click far from the outline means a large error, so it reaches far, up to the edges."""
-        w = self.w
+        w, before, sign = self.w, self.shares, 2 * side - 1
         distance = self.view.distance(clicks, (1 + w.barrier * self.view.edges) / (1 + w.barrier))
-        depth = min(depth, np.sqrt(self.guess.sum() / np.pi))
-        pull = np.exp(-((distance / (w.reach * depth + w.least)) ** 2))
-        self.prior = self.prior + np.float32(w.click * (2 * side - 1)) * pull
-        self.shares = self.shares + pull * (side - self.shares)
+        depth = min(depth, w.cap * np.sqrt(self.guess.sum() / np.pi))
+        reach = (w.reach if side else w.reach_out) * depth + w.least
+        pull = np.exp(-((distance / reach) ** w.power)).astype(np.float32)
+        self.prior = self.prior + w.keep * (2 * before - 1) + np.float32(w.click * sign) * pull
+        self.prior[clicks] = sign * SURE
+        self.shares = before + pull * (side - before)
         self.guess = self.guess + pull * (side - self.guess)
         self._attention = self._attention + w.teach * pull
+        self.settle(1)
+        # A click that adds takes nothing away, and changes nothing that it is not joined to.
+        moved = sign * (self.shares - before) > 0.05
+        if w.local > 0.5:
+            moved &= grown(parts_with((self.mask == side) & ((before > 0.5) != side), clicks))
+        self.shares = np.where(moved, self.shares, before)
+
+
+def grown(mask: Mask) -> Mask:
+    """`mask`, a pixel wider."""
+    return cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
 
 
 def parts_with(mask: Mask, marks: Mask, share: float = np.inf) -> Mask:

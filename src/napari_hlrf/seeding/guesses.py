@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from napari_hlrf.seeding.cut import SURE, Cut, bounds, parts_with, weights_for
+from napari_hlrf.seeding.cut import SURE, Cut, bounds, learn_look, parts_with, weights_for
 from napari_hlrf.seeding.view import Frame, View
 from napari_hlrf.vision.regions import inner_distance
 from napari_hlrf.vision.types import Array, Floats, Mask
@@ -25,7 +25,7 @@ def in_box(frame: Frame, box: Window) -> Cut:
     offsets = []
     for axis in range(2):
         low, high = box[axis], box[axis + 2]
-        offset = (2 * np.arange(window[axis], window[axis + 2]) + 1 - low - high) / (high - low)
+        offset = (2 * np.arange(window[axis], window[axis + 2]) + 1 - low - high) / max(high - low - 2 * w.slack, (high - low) / 2)
         at_edge = np.where(offset < 0, low == 0, high == frame.shape[axis])
         offsets.append(np.where(at_edge, OPEN_SIDE * offset, offset).astype(np.float32))
     radius = np.hypot(offsets[0][:, None], offsets[1])
@@ -34,29 +34,32 @@ def in_box(frame: Frame, box: Window) -> Cut:
     boxed[box.moved(-window.y0, -window.x0).slices()] = True
     within, radius = view.resampled(boxed) > 0.25, view.resampled(radius)
 
-    prior = w.shape * np.tanh(3 * (w.rim - radius))
+    prior = w.shape * np.tanh(w.slope * (w.rim - radius))
     if not within.all():
         # Ground is joined to what lies outside the box by a way that crosses no edge.
-        apart = view.distance(~within, np.maximum(view.edges - 0.7, 0.02))
+        cost = np.maximum(view.edges - w.dead, 0.02)
+        if frame.deep is not None:
+            prior += w.dnovel * view.novelty(within) + w.dmid
+        apart = view.distance(~within, cost)
         prior += w.apart * np.log((apart + 0.5) / (np.median(apart[within]) + 0.5)).clip(-3, 1)
     prior = np.where(within, prior + w.bias, -SURE).astype(np.float32)
-    cut = Cut(view, prior, expit(2 * prior))
+    cut = Cut(view, prior, expit(w.first * prior))
     cut.settle(int(w.rounds))
     # Nobody draws a box much wider than the object.
     wanted = bounds(within)
     for _ in range(4):
         cut.shares *= cv2.dilate(parts_with(cut.mask, np.zeros_like(within), w.stray).view(np.uint8), np.ones((3, 3), np.uint8))
         gaps = np.abs(bounds(cut.mask) - wanted) / np.tile(wanted[2:] - wanted[:2], 2)
-        if cut.mask.any() and gaps.max() < 0.2:
+        if cut.mask.any() and gaps.max() < w.gap:
             break
         cut.prior += w.tight
         cut.draw()
     return cut
 
 
-def near_outline(frame: Frame, rough: Mask, clicks: Array, slack: float = 0) -> Cut:
+def near_outline(frame: Frame, rough: Mask, clicks: Array, slack: float = 0, size: float = 1.5) -> Cut:
     """The object whose outline is near that of `rough`."""
-    view, shares, depth = _view_of(frame, rough, clicks)
+    view, shares, depth = _view_of(frame, rough, clicks, size)
     prior = SNAP * depth / (slack or SLACK)
     cut = Cut(view, prior, expit(2 * prior))
     cut.settle(2)
@@ -71,13 +74,13 @@ def as_drawn(frame: Frame, mask: Mask, clicks: Array) -> Cut:
     return Cut(view, HOLD * np.tanh(3 * depth), shares)
 
 
-def _view_of(frame: Frame, mask: Mask, clicks: Array) -> tuple[View, Floats, Floats]:
+def _view_of(frame: Frame, mask: Mask, clicks: Array, size: float = 1.5) -> tuple[View, Floats, Floats]:
     """A view of `mask` and `clicks`, the mask in it, and the signed depth inside it in radii."""
     corners = np.vstack([bounds(mask).reshape(2, 2), clicks, clicks + 1])
     box = Window(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
     window = frame.around(box, 0.35 * np.sqrt(box.area) + 4)
     part = mask[window.slices()]
-    view = View(frame, window, 1.5 * weights_for(frame.colour).pixels, part)
+    view = View(frame, window, size * weights_for(frame.colour).pixels, part)
     shares = view.resampled(part)
     inside = shares >= 0.5 * shares.max()
     distance = inner_distance(inside.astype(np.int32)) - np.float32(0.5)

@@ -26,7 +26,7 @@ def as_image(image: Any) -> Array:
 
 
 def as_points(points: Any, shape: tuple[int, int], name: str) -> Array:
-    """(N, 2): the pixels that the (y, x) `points` lie on, each once."""
+    """(N, 2): the pixels that the (y, x) `points` lie on."""
     places = _numbers(() if points is None else points, f"{name} must be a list of (y, x) points")
     if places.size and (places.ndim > 2 or places.shape[-1:] != (2,)):
         raise InputError(f"{name} must be a list of (y, x) points, but has shape {places.shape}.")
@@ -35,7 +35,7 @@ def as_points(points: Any, shape: tuple[int, int], name: str) -> Array:
     if astray.any():
         y, x = pixels[astray][0]
         raise InputError(f"The point (y={y:g}, x={x:g}) is not on the image, of shape {shape}.")
-    return np.unique(pixels.astype(int), axis=0)
+    return pixels.astype(int)
 
 
 def as_box(box: Any, shape: tuple[int, int]) -> Window:

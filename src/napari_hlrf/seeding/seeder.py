@@ -14,6 +14,7 @@ from napari_hlrf.seeding.enclosure import enclose
 from napari_hlrf.seeding.prompts import as_box, as_image, as_layer, as_points
 from napari_hlrf.seeding.scribbles import share_out
 from napari_hlrf.seeding.view import Frame
+from napari_hlrf.vision.encoder import DEFAULT_ENCODER, load_encoder
 from napari_hlrf.vision.objects import find_objects, relabel
 from napari_hlrf.vision.types import Array, Labels, Mask
 from napari_hlrf.vision.windows import Window
@@ -45,7 +46,7 @@ class Seeder:
         if rgb and pixels.shape[2] not in (3, 4):
             raise InputError(f"An RGB image has 3 channels, but this one has {pixels.shape[2]}.")
         rgb = pixels.shape[2] == 3 if rgb is None else rgb
-        self._frame = Frame(pixels[..., :3] if rgb else pixels, rgb, None)
+        self._frame = Frame(pixels[..., :3] if rgb else pixels, rgb, load_encoder(encoder or DEFAULT_ENCODER) if features == "deep" else None)
         self._in_box = lru_cache(1)(partial(guesses.in_box, self._frame))
 
     def select(
@@ -111,11 +112,14 @@ class Seeder:
 
     def _finish(self, cut: Cut, inside: Array, outside: Array) -> Mask:
         view = cut.view
-        cut.obey(view.marks(inside), view.marks(outside))
+        cut.obey(inside, outside)
         kept = parts_with(cut.mask, view.marks(inside), cut.w.stray)
         shares = cut.shares * cv2.dilate(kept.view(np.uint8), SQUARE)
         mask = np.zeros(self._frame.shape, bool)
         mask[view.window.slices()] = view.restored(shares) > 0.5
+        if cut.w.fine and mask.any() and view.zoom.max() < 1:
+            cut = guesses.near_outline(self._frame, mask, NO_POINTS, cut.w.fine, 4)
+            mask[cut.view.window.slices()] = cut.view.restored(cut.shares) > 0.5
         return _with_clicks(mask, inside, outside)
 
     def _amend(self, start: Mask, inside: Array, outside: Array) -> Mask:
@@ -127,7 +131,7 @@ class Seeder:
         if len(missing) or len(extra):
             cut = guesses.as_drawn(self._frame, start, missing)
             view, before = cut.view, cut.mask
-            cut.obey(view.marks(inside), view.marks(outside))
+            cut.obey(inside, outside)
             part, after = mask[view.window.slices()], view.restored(cut.shares) > 0.5
             for change, clicks, side in (
                 (cut.mask & ~before, missing, True),

@@ -6,6 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from napari_hlrf.vision.encoder import Reduction
 from napari_hlrf.vision.features import colour_features, texture_features
 from napari_hlrf.vision.intensity import (
     as_floats,
@@ -21,6 +22,7 @@ from napari_hlrf.vision.windows import Window
 
 MOST_ZOOM = 1.5
 BLUR = 0.8
+PATCHES, COUNT, TEMP, STEPS = 400, 8, 0.05, 10
 CHROMA = 2.0
 
 
@@ -64,10 +66,41 @@ class View:
             self.look = np.arcsinh(self.scaled) * np.sqrt(contrast.weights)
 
     @cached_property
+    def filters(self) -> Bytes:
+        return colour_features(self._lab) if self.frame.colour else texture_features(self.scaled)
+
+    @cached_property
     def planes(self) -> Bytes:
         """What the forests see."""
-        own = colour_features(self._lab) if self.frame.colour else texture_features(self.scaled)
-        return own if self.frame.deep is None else np.concatenate([own, self.frame.deep(self)])
+        own = self.filters
+        if self.frame.deep is None:
+            return own
+        return np.concatenate([own, Reduction.fit(self.grid, COUNT).planes(self.grid, self.shape)])
+
+    @cached_property
+    def grid(self) -> Floats:
+        if self.frame.colour:
+            part = as_floats(self.frame.pixels[self.window.slices()])
+            picture = cv2.convertScaleAbs(np.maximum(part, 0), alpha=255 / self.frame.white)
+        else:
+            picture = cv2.normalize(self.look.sum(axis=2), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+        return self.frame.deep.encode(picture, PATCHES)
+
+    def novelty(self, within: Mask) -> Floats:
+        rows = self.grid.reshape(-1, self.grid.shape[2])
+        rows = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
+        share = cv2.resize(within.astype(np.float32), self.grid.shape[1::-1], interpolation=cv2.INTER_AREA).ravel()
+        out = share < 0.3
+        if not out.any() or out.all():
+            return np.zeros(self.shape, np.float32)
+        sim = rows @ rows.T
+        A = np.exp((sim - 1) / TEMP); np.fill_diagonal(A, 0)
+        A /= A.sum(1, keepdims=True)
+        v = (~out).astype(np.float32)
+        for _ in range(STEPS):
+            v = A @ np.where(out, 0, v)
+        v = v / np.percentile(v[~out], 90)
+        return cv2.resize(v.reshape(self.grid.shape[:2]).astype(np.float32), self.shape[::-1]) - 0.5
 
     @cached_property
     def edges(self) -> Floats:
@@ -93,11 +126,15 @@ class View:
         """An image of the view, at the window's resolution."""
         return np.asarray(cv2.resize(shares.astype(np.float32), self.window.shape[::-1]), np.float32)
 
+    def places(self, points: Array) -> Array:
+        """The flat pixels of the view that show the frame's (N, 2) `points`, if it shows them."""
+        spots = (points[self.window.holds(points)] - self.window.origin + 0.5) * self.zoom
+        return np.asarray(np.ravel_multi_index(tuple(spots.astype(int).T), self.shape))
+
     def marks(self, points: Array) -> Mask:
-        """The pixels of the view that show any of the frame's (N, 2) `points`."""
-        places = (points[self.window.holds(points)] - self.window.origin + 0.5) * self.zoom
+        """`places` as a mask."""
         marked = np.zeros(self.shape, bool)
-        marked[tuple(places.astype(int).T)] = True
+        marked.ravel()[self.places(points)] = True
         return marked
 
 
