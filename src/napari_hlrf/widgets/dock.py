@@ -1,0 +1,124 @@
+"""The main dock: choose the layers, then paint, run and review."""
+
+from typing import Any
+
+from magicgui.widgets import Container
+from napari import Viewer
+from qtpy.QtCore import QEvent, QObject, QSize, Qt
+from qtpy.QtWidgets import QScrollArea, QSizePolicy, QTabWidget, QWidget
+
+from napari_hlrf.widgets.controls import column, row, unwrapped
+from napari_hlrf.widgets.desk import Desk
+from napari_hlrf.widgets.drops import DropTarget
+from napari_hlrf.widgets.exporting import Exporter
+from napari_hlrf.widgets.layer_chooser import LayerChooser
+from napari_hlrf.widgets.paint_step import PaintStep
+from napari_hlrf.widgets.plot import Plot
+from napari_hlrf.widgets.project_menu import ProjectMenu
+from napari_hlrf.widgets.review_step import ReviewStep
+from napari_hlrf.widgets.run_step import RunStep
+from napari_hlrf.widgets.tables import EventTable, ObjectTable
+from napari_hlrf.widgets.warm_up import warm_up
+from napari_hlrf.widgets.workers import Worker
+from napari_hlrf.widgets.zones import Zones
+
+PLUGIN, TITLE = "napari-hlrf", "Propagate labels"
+COMPILING = "Compiling in the background; only the first start is slow. You can paint meanwhile."
+WELCOME = "Paint the objects on one frame, then press Run."
+
+
+def open_dock(viewer: Viewer) -> "PropagationWidget":
+    """The viewer's dock, opened if need be."""
+    return unwrapped(unwrapped(viewer).window.add_plugin_dock_widget(PLUGIN, TITLE)[1])
+
+
+class PropagationWidget(Container):
+    """Paint objects on one frame, and carry them through the video."""
+
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__(labels=False)
+        self.desk = desk = Desk(unwrapped(napari_viewer), lambda: self.chooser.begin())
+        self.chooser = chooser = LayerChooser(desk)
+        self.paint, self.run, self.review = PaintStep(desk), RunStep(desk), ReviewStep(desk)
+        self.zones = Zones(desk, chooser.need_image)
+        self.project, self.exporter = (
+            ProjectMenu(desk, chooser, self.zones),
+            Exporter(desk, self.zones),
+        )
+        self.objects, self.events, self.plot = ObjectTable(desk), EventTable(desk), Plot(desk)
+        self.tabs = QTabWidget()
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.tabs.setMinimumHeight(105)
+        self.tabs.addTab(self.objects, "Objects")
+        self.tabs.addTab(self.events.widget, "Events")
+        self.tabs.addTab(self.plot.widget, "Plot")
+        self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.tabs.currentChanged.connect(desk.redraw_soon)
+
+        new = desk.action("New", "Add an empty labels layer that costs no memory", self._new)
+        for box in (chooser.image, chooser.labels):
+            box.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        rows = row("Video", chooser.image, self.project.widget), row("Labels", chooser.labels, new)
+        for line in rows:
+            line.layout().setStretch(1, 1)
+            line.layout().itemAt(2).widget().setFixedWidth(72)
+        DropTarget(rows[0], lambda path: desk.attempt(self.project.open, path))
+        DropTarget(rows[1], lambda path: desk.attempt(self.paint.import_labels, path))
+        steps = self.paint.widget, self.run.widget, self.review.widget
+        body = column(
+            self.project.offer,
+            *rows,
+            *steps,
+            self.tabs,
+            row(self.zones.widget, self.exporter.action),
+        )
+        body.layout().setStretchFactor(self.tabs, 1)
+        self.scroll = _Scroll(body)
+        self.margins = (4, 2, 4, 2)
+        self.native.layout().addWidget(self.scroll)
+        self.native.layout().addWidget(desk.message)
+
+        self._watcher = _CloseWatcher(self.native, desk)
+        chooser.choose_newest()
+        desk.changed.emit()
+        self.compiler = Worker()
+        desk.closing.connect(self.compiler.close)
+        desk.message.say(COMPILING)
+        self.compiler.submit(warm_up, self._on_compiled)
+
+    def _new(self) -> None:
+        self.chooser.new()
+        self.paint.next_id()
+
+    def _on_compiled(self, _: Any) -> None:
+        if self.desk.message.text() == COMPILING:
+            self.desk.message.say(WELCOME)
+
+
+class _Scroll(QScrollArea):
+    """As wide as its content. It scrolls only on a small screen, or with Advanced open."""
+
+    def __init__(self, body: QWidget) -> None:
+        super().__init__()
+        self.setWidget(body)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(max(self.widget().minimumSizeHint().width() + 16, 300), 100)
+
+
+class _CloseWatcher(QObject):
+    """napari closes a dock by taking the widget out of it, and sends no close event."""
+
+    def __init__(self, widget: QWidget, desk: Desk) -> None:
+        super().__init__(widget)
+        self._desk = desk
+        widget.installEventFilter(self)
+
+    def eventFilter(self, widget: QWidget, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ParentChange and widget.parent() is None:
+            self._desk.close()
+        return False
