@@ -1,5 +1,9 @@
 """Generated videos and labels, in the forms that labs have them."""
 
+import csv
+import subprocess
+import sys
+import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -9,6 +13,7 @@ import pytest
 import tifffile
 from scipy import ndimage
 
+from napari_hlrf.cli import main
 from napari_hlrf.io import open_video
 
 FORMATS = Path(__file__).parents[2] / "shared" / "formats"
@@ -88,7 +93,7 @@ class Given:
         return self.stack[t]
 
     def provenance(self, t):
-        source = "drawn" if t == 0 else "accepted" if t in self.accepted else "propagated"
+        source = "drawn" if t == 0 else "accepted" if t in self.accepted else "computed"
         return dict.fromkeys(np.setdiff1d(self.stack[t], 0).tolist(), source)
 
     def run(self):
@@ -109,3 +114,28 @@ def damaged(content, count):
                 [*b"\xff\x7f\x019-,", i % 256]
             )
         yield copy.tobytes()
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def hlrf(*arguments):
+    """Run the command in this process, and give its exit code."""
+    return main([str(argument) for argument in arguments])
+
+
+def start_hlrf(*arguments):
+    """Run the command as a shell does, in a process group of its own."""
+    command = [sys.executable, "-m", "napari_hlrf.cli", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

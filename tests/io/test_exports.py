@@ -1,6 +1,5 @@
 """Each format is read back by its own library."""
 
-import csv
 import json
 
 import av
@@ -13,7 +12,7 @@ import yaml
 import yaozarrs
 import zarr
 from ctc_metrics import evaluate_sequence, validate_sequence
-from lab_files import Given
+from lab_files import Given, read_csv
 from PIL import Image
 from pycocotools.coco import COCO
 from skimage.draw import polygon2mask
@@ -55,11 +54,6 @@ def work():
 def folder(tmp_path):
     """F9: every export goes to a path with spaces and non-ASCII letters."""
     return tmp_path / "my données 数据 [1]"
-
-
-def table(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.mark.parametrize(
@@ -221,17 +215,17 @@ def test_a_training_set_records_where_each_mask_came_from(work, folder, format):
     )
     work.accepted = [2, 3]
     export(work, folder, format, every=2)
-    sources = {(row["frame"], row["source"]) for row in table(record)}
-    assert sources == {("0", "drawn"), ("2", "accepted"), ("4", "propagated")}
+    sources = {(row["frame"], row["source"]) for row in read_csv(record)}
+    assert sources == {("0", "drawn"), ("2", "accepted"), ("4", "computed")}
     export(work, folder, format, accepted_only=True, overwrite=True)
-    assert [(row["frame"], row["id"]) for row in table(record)] == [
+    assert [(row["frame"], row["id"]) for row in read_csv(record)] == [
         (str(t), str(label)) for t in (2, 3) for label in np.unique(work.stack[t])[1:]
     ]
 
 
 def test_f9_a_name_stays_text_in_a_spreadsheet(work, folder):
     for format in ("table", "tracks"):
-        rows = table(export(work, folder / f"{format}.csv", format))
+        rows = read_csv(export(work, folder / f"{format}.csv", format))
         assert [row["name"] for row in rows[:3]] == ["'=1+1", work.names[2], ""]
     assert (
         json.loads((export(work, folder / "a") / "hlrf.json").read_text())["names"]["1"] == "=1+1"

@@ -133,6 +133,7 @@ def test_a_damaged_frame_does_not_shift_the_others(tmp_path):
     with pytest.warns(ReadingWarning, match="Frame 20 .* frame 19 stands in"):
         numbers = [number_on(video.read(t)) for t in range(len(video))]
     assert numbers == [*range(20), 19, *range(21, COUNT)]
+    assert video.notes == ["Frame 20 of a.avi cannot be decoded; frame 19 stands in."]
 
 
 @pytest.mark.parametrize("degrees", [90, 180, 270])

@@ -1,75 +1,58 @@
-"""Spreading the jobs over workers, and the summary that they end in."""
+"""Spreading the jobs over the workers of a dask cluster."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from napari_hlrf.annotation import is_project
-from napari_hlrf.batch.job import Job, Result
-from napari_hlrf.batch.projects import discard_project
+from napari_hlrf.batch.job import Job, Result, Ticket
 from napari_hlrf.batch.worker import run_job
-from napari_hlrf.errors import HlrfError, InputError
-from napari_hlrf.io.staging import check_free, staged
-from napari_hlrf.io.tables import table_writer
+from napari_hlrf.errors import InputError
 
 if TYPE_CHECKING:
-    from distributed import Client
+    from distributed import Client, Future
 
-SUMMARY = "summary.csv"
 _LOOPBACK = "127.0.0.1"
 _BYTES_A_WORKER = 2 << 30
 _CONNECT_SECONDS = 20
+_KILLER = "Its worker died each time that it was tried, perhaps for lack of memory."
 
 
-def run_batch(
-    jobs: Sequence[Job], out: Path, *, workers: int | None = None, scheduler: str | None = None
-) -> Iterator[Result]:
-    """Run the jobs, giving each result as it comes, and keep `out`'s summary up to date."""
-    begun = out / ".batch"
-    check_free(out / SUMMARY, begun.exists() or any(job.overwrite for job in jobs))
-    begun.mkdir(parents=True, exist_ok=True)
-    results: dict[str, Result] = {}
-    _write_summary(out, jobs, results)
-    for result in _results(jobs, workers, scheduler):
-        results[result.name] = result
-        _write_summary(out, jobs, results)
-        yield result
+def spread(
+    jobs: Sequence[Job], ticket: Ticket, workers: int | None, scheduler: str | None
+) -> Generator[Result, None, None]:
+    """Each job's result, as it comes. dask gives the job of a worker that dies to another."""
+    from distributed import as_completed
+
+    with _client(scheduler, workers or _worker_count(), len(jobs)) as client:
+        try:
+            futures = {client.submit(run_job, job, ticket, pure=False): job for job in jobs}
+            suspects = []
+            for future in as_completed(futures, loop=client.loop):
+                if result := _result(future, futures[future]):
+                    yield result
+                else:
+                    suspects.append(futures[future])
+            # dask also blames the jobs that were only waiting on a worker, so each is tried alone.
+            for job in suspects:
+                result = _result(client.submit(run_job, job, ticket, pure=False), job)
+                yield result or Result(job.name, "failed", details=_KILLER)
+        finally:
+            ticket.withdraw()
 
 
-def _results(jobs: Sequence[Job], workers: int | None, scheduler: str | None) -> Iterator[Result]:
-    from distributed import KilledWorker, as_completed
+def _result(future: "Future", job: Job) -> Result | None:
+    """None if dask gave up on the job because too many workers died with it."""
+    from distributed import KilledWorker
 
-    ready = []
-    for job in jobs:
-        if problem := job.problem or _start_anew(job):
-            yield Result(job.name, "failed", details=problem)
-        else:
-            ready.append(job)
-    if not ready:
-        return
-    with _client(scheduler, workers or _worker_count(), len(ready)) as client:
-        futures = {client.submit(run_job, job, pure=False): job for job in ready}
-        for future in as_completed(futures):
-            try:
-                yield future.result()
-            except KilledWorker:
-                why = "Its worker died each time that it was tried, perhaps for lack of memory."
-                yield Result(futures[future].name, "failed", details=why)
-            except Exception as error:
-                why = f"The cluster could not run it. {type(error).__name__}: {error}"
-                yield Result(futures[future].name, "failed", details=why)
-
-
-def _start_anew(job: Job) -> str:
-    """Done here and not in the task, so that a task that is tried again resumes."""
     try:
-        if job.overwrite and job.project != job.source and is_project(job.project):
-            discard_project(job.project)
-    except (HlrfError, OSError) as error:
-        return str(error)
-    return ""
+        return future.result()
+    except KilledWorker:
+        return None
+    except Exception as error:
+        why = f"The cluster could not run it. {type(error).__name__}: {error}"
+        return Result(job.name, "failed", details=why)
 
 
 def _worker_count() -> int:
@@ -112,13 +95,3 @@ def _client(scheduler: str | None, workers: int, jobs: int) -> Iterator["Client"
         except (OSError, ValueError) as error:
             raise InputError(f"The scheduler {scheduler} cannot be reached: {error}") from None
         yield stack.enter_context(client)
-
-
-def _write_summary(out: Path, jobs: Sequence[Job], results: dict[str, Result]) -> None:
-    with (
-        staged(out / SUMMARY) as stage,
-        table_writer(stage, (*Result._fields, "source")) as write,
-    ):
-        for job in jobs:
-            waiting = (job.name, "not finished", None, None, None, "")
-            write((*results.get(job.name, waiting), str(job.source)))

@@ -1,17 +1,21 @@
 """From what the user names, to a job for each video."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from napari_hlrf.batch.job import Job
+from napari_hlrf.batch.job import BOOKS, Job
 from napari_hlrf.batch.video_list import read_list
 from napari_hlrf.errors import HlrfError, InputError
 from napari_hlrf.io import FORMATS, can_read
+from napari_hlrf.io.exports import USUAL
 from napari_hlrf.io.names import natural
 from napari_hlrf.io.readers import read_series, reader_for
+from napari_hlrf.io.record import RECORD_FILE
 from napari_hlrf.io.settings_file import SettingsFile
 
 _LABELS_OF = re.compile("(.+)[ _.-](?:labels?|masks?|rois?|roiset)", re.IGNORECASE)
@@ -23,21 +27,27 @@ _NO_LABELS = (
 
 
 def find_jobs(
-    inputs: Sequence[Path],
-    out: Path,
-    setup: SettingsFile,
+    inputs: Sequence[str | os.PathLike[str]],
+    out: str | os.PathLike[str],
+    setup: SettingsFile | None = None,
     *,
-    exports: Sequence[str] = ("tiff", "table", "tracks"),
+    exports: Sequence[str] = USUAL,
     configure: bool = False,
+    changes: dict[str, Any] | None = None,
     overwrite: bool = False,
 ) -> list[Job]:
-    """`inputs` are videos, projects, folders of either, and CSV lists."""
+    """A job for each video. `inputs` are videos, projects, folders of either, and CSV lists.
+
+    Videos take `setup`, with the settings in `changes` over its own. Projects take `changes`,
+    and the rest of the settings only if `configure` is true.
+    """
     if unknown := [name for name in exports if name not in FORMATS]:
         raise InputError(f"There is no format {unknown[0]!r}. They are: {', '.join(FORMATS)}.")
-    out = out.absolute()
-    blank = Job("", out, out, setup, None, None, tuple(exports), configure, overwrite)
+    out, changes = Path(out).absolute(), changes or {}
+    setup = (setup or SettingsFile()).changed(changes, {})
+    blank = Job("", out, out, setup, None, None, tuple(exports), configure, changes, overwrite)
     jobs: list[Job] = []
-    for path in (path.absolute() for path in inputs):
+    for path in (Path(os.path.abspath(path)) for path in inputs):  # noqa: PTH100
         if path.suffix.lower() in (".csv", ".tsv", ".txt"):
             jobs += read_list(path, blank)
         elif reader_for(path) == "folder" and not _is_project(path) and not _is_frames(path):
@@ -90,14 +100,16 @@ def _videos_in(folder: Path, out: Path) -> Iterator[Path]:
         stem, reader = _stem(child), reader_for(child)
         if _is_project(child):
             yield child
-        elif stem in projects or _LABELS_OF.fullmatch(stem) or reader in (None, "picture"):
+        elif stem in projects or _LABELS_OF.fullmatch(stem) or reader in (None, "picture") or child.resolve() == out.resolve() or _is_result(child):
             continue
         elif reader != "folder" or _is_frames(child):
             yield child
-        elif not (
-            child.is_symlink() or child.resolve() == out.resolve() or (child / ".batch").exists()
-        ):
+        elif not child.is_symlink():
             yield from _videos_in(child, out)
+
+
+def _is_result(path: Path) -> bool:
+    return path.suffix == ".geff" or any((path / name).exists() for name in (BOOKS, RECORD_FILE))
 
 
 class _Neighbours(dict[Path, dict[str, list[Path]]]):

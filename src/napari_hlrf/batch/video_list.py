@@ -110,7 +110,7 @@ def _filled(job: Job, row: dict[str, str], path: Path, delimiter: str) -> Job:
         labels=_path(path, row["labels"]) if "labels" in row else None,
         frame=int(row["frame"]) if "frame" in row else None,
         setup=job.setup.changed(settings, choices, foreground or None),
-        configure=job.configure or bool(settings),
+        changes=job.changes | settings,
     )
 
 

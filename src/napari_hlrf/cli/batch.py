@@ -1,5 +1,7 @@
 """hlrf batch"""
 
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,7 @@ import typer
 from napari_hlrf.cli.options import SettingsPath, with_options
 from napari_hlrf.cli.terminal import complain, progress_bar, say, show_table
 from napari_hlrf.io import FORMATS, Choices
+from napari_hlrf.io.exports import USUAL
 from napari_hlrf.settings import Settings
 
 
@@ -20,7 +23,7 @@ def batch(
     settings_path: SettingsPath = None,
     export: Annotated[
         str, typer.Option(help=f"What to write for each video, of: {', '.join(FORMATS)}.")
-    ] = "tiff,table,tracks",
+    ] = ",".join(USUAL),
     foreground: Annotated[
         bool, typer.Option("--foreground", help="Where there are no labels, track what moves.")
     ] = False,
@@ -50,8 +53,6 @@ def batch(
 
     The exit code is 0 if every video was done, and 1 if any failed.
     """
-    from dataclasses import replace
-
     from napari_hlrf.batch import SUMMARY, Result, find_jobs, run_batch
     from napari_hlrf.io.settings_file import SettingsFile
     from napari_hlrf.measurements import read_zones
@@ -62,7 +63,7 @@ def batch(
         for key, value in (("model", model and model.absolute()), ("count", count))
         if value
     }
-    setup = setup.changed(settings, reading, tracking if tracking or foreground else None)
+    setup = setup.changed({}, reading, tracking if tracking or foreground else None)
     if zones:
         setup = replace(setup, zones=read_zones(zones))
     jobs = find_jobs(
@@ -70,13 +71,15 @@ def batch(
         out,
         setup,
         exports=export.replace(",", " ").split(),
-        configure=bool(settings_path or settings),
+        configure=bool(settings_path),
+        changes=settings,
         overwrite=overwrite,
     )
     results: dict[str, Result] = {}
-    with progress_bar("Videos") as advance:
+    coming = run_batch(jobs, workers=workers, scheduler=scheduler)
+    with closing(coming), progress_bar("Videos") as advance:
         advance(0, len(jobs))
-        for result in run_batch(jobs, out, workers=workers, scheduler=scheduler):
+        for result in coming:
             results[result.name] = result
             complain(f"{result.name}: {result.status}")
             advance(len(results), len(jobs))

@@ -59,12 +59,10 @@ def _opened(
     from napari_hlrf.io.labelled import Finished
 
     if is_project(source) or source.suffix == ".hlrf":
-        work = Annotation.open(source, video)
-        if not reading:
-            return work
-        with work:
-            video = video or work.video.path
-        raise InputError("A project has its own way of reading the video.")
+        if reading:
+            given = ", ".join(f"`{name}`" for name in reading)
+            raise InputError(f"A project keeps the way its video is read. Leave out {given}.")
+        return Annotation.open(source, video)
     if video is None:
         raise InputError(f"{source} is not a project. If it holds labels, give their `video`.")
     clip = io.as_video(io.open_video(video, **reading))

@@ -1,7 +1,7 @@
 """hlrf propagate"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,7 +9,11 @@ from napari_hlrf.cli.options import FirstFrame, Overwrite, SettingsPath, with_op
 from napari_hlrf.cli.terminal import progress_bar, say
 from napari_hlrf.io import Choices, as_video, export, open_video, read_labels
 from napari_hlrf.io.exports import check_target
+from napari_hlrf.io.staging import check_writable
 from napari_hlrf.settings import Settings
+
+if TYPE_CHECKING:
+    from napari_hlrf.annotation import Annotation
 
 
 @with_options(settings=Settings, reading=Choices)
@@ -35,6 +39,7 @@ def propagate(
     """
     from napari_hlrf.annotation import Annotation
     from napari_hlrf.batch.projects import start_project
+    from napari_hlrf.io.exports.png import check_ids
     from napari_hlrf.io.settings_file import SettingsFile
 
     setup = SettingsFile.load(settings_path) if settings_path else SettingsFile()
@@ -42,17 +47,22 @@ def propagate(
     clip = as_video(open_video(video, **setup.reading.given()))
     keyframes = read_labels(labels, clip, frame)
     if out.suffix.lower() == ".hlrf":
-        work = start_project(out, clip, keyframes, setup.settings, overwrite)
+        with start_project(out, clip, keyframes, setup, overwrite) as work:
+            _run(work)
     else:
-        check_target(out, None, clip, overwrite)
-        work = Annotation(clip, settings=setup.settings)
-    with work:
-        if not work.saved:
+        format = check_target(out, None, clip, overwrite)
+        check_writable(out)
+        if format == "png":
+            check_ids(keyframes.ids)
+        with Annotation(clip, settings=setup.settings) as work:
             keyframes.apply(work)
-        with progress_bar("Propagating") as advance:
-            for step in work.run():
-                advance(step.done, step.total)
-        if not work.saved:
+            _run(work)
             with progress_bar("Writing") as advance:
                 export(work, out, overwrite=overwrite, zones=setup.zones, progress=advance)
     say(f"Wrote {out}: {len(clip)} frames.")
+
+
+def _run(work: "Annotation") -> None:
+    with progress_bar("Propagating") as advance:
+        for step in work.run(undoable=False):
+            advance(step.done, step.total)

@@ -33,7 +33,7 @@ class Source:
     frame_names: Sequence[str] = ()
     """The files of a frame folder."""
     notes: Sequence[str] = ()
-    """What the user should know about the file, such as that it is cut short."""
+    """What the user should know about the file, such as that it is cut short. It may grow."""
     digest: bytes | None = None
     """Stands for the pixels of a lossy format, which vary a little with the decoder."""
 

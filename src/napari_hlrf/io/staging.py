@@ -8,6 +8,8 @@ from pathlib import Path
 
 from napari_hlrf.errors import HlrfError, InputError
 
+_PARTIAL = ".hlrf-partial-"
+
 
 class ExistsError(InputError):
     """The target is there already, and the user has not said to overwrite it."""
@@ -19,13 +21,19 @@ def check_free(path: Path, overwrite: bool) -> None:
         raise ExistsError(f"{path} is there already. Choose another name, or say `overwrite`.")
 
 
+def check_writable(path: Path) -> None:
+    """For before a long run."""
+    with staged(path):
+        pass
+
+
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """Gives a path to write to. That, and whatever is written beside it, then moves into place."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(
-            prefix=".hlrf-partial-", dir=path.parent, ignore_cleanup_errors=True
+            prefix=_PARTIAL, dir=path.parent, ignore_cleanup_errors=True
         ) as stage:
             new = Path(stage, "new")
             new.mkdir()
@@ -34,6 +42,12 @@ def staged(path: Path) -> Iterator[Path]:
                 _swap_in(written, path.parent / written.name, Path(stage, "old"))
     except OSError as error:
         raise HlrfError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def sweep(folder: Path) -> None:
+    """Remove what killed writers have left. Only for a folder that no one else is writing to."""
+    for stage in folder.glob(f"{_PARTIAL}*"):
+        shutil.rmtree(stage, ignore_errors=True)
 
 
 def _swap_in(new: Path, target: Path, aside: Path) -> None:

@@ -33,7 +33,6 @@ class Video:
     time_unit, unit : those of `times` and of the pixel size; "frame" and "pixel" if unknown
     origin : the (frame, y, x) in the file at which the chosen frames and crop begin
     questions : what must be answered, with `choose`, before frames can be read
-    notes : what the user should know about the file
     """
 
     def __init__(
@@ -51,11 +50,6 @@ class Video:
         self.times, step, self.time_unit = _timing(chosen)
         height, width, self.unit = _pixel_size(chosen)
         self.scale = (step, height, width)
-        self.notes = list(chosen.source.notes)
-        if self.path and chosen.sizes[chosen.along] == 1:
-            # ImageJ and tifffile call the axis of a bare stack channels or planes.
-            hint = " If its channels are frames, give axes TYX." if self.axes == "TCYX" else ""
-            self.notes.append(f"{self.path.name} has no time axis.{hint}")
         self._token = uuid4().hex
 
     def __len__(self) -> int:
@@ -74,6 +68,16 @@ class Video:
     def choose(self, **choices: Any) -> "Video":
         """The same file with these choices changed. None takes a choice back."""
         return Video(self._source, Choices.of(**self.choices.given() | choices), self._series)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the file, with the damage that reading has met."""
+        notes = list(self.selection.source.notes)
+        if self.path and self.selection.sizes[self.selection.along] == 1:
+            # ImageJ and tifffile call the axis of a bare stack channels or planes.
+            hint = " If its channels are frames, give axes TYX." if self.axes == "TCYX" else ""
+            notes.append(f"{self.path.name} has no time axis.{hint}")
+        return notes
 
     @property
     def axes(self) -> str:

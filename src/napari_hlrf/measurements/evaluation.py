@@ -31,7 +31,7 @@ def evaluate(
 
     Returns
     -------
-    frames, J, SEG, precision, recall, id_switches and pixel_error: see docs/exports.md.
+    frames, J, SEG, precision, recall, id_switches and pixel_error: see docs/cli.md.
     """
     frames = [
         t for t in (truth if isinstance(truth, Mapping) else range(len(truth))) if t not in skip

@@ -38,7 +38,7 @@ def shape_of(labels: Labels, ids: Labels, boxes: Array, height: float, width: fl
 
 
 def intensity_of(image: Array, labels: Labels, ids: Labels, boxes: Array) -> Array:
-    """Mean, minimum, maximum and sum of each channel in turn, a row for each id. NaN is left out."""
+    """Mean, minimum, maximum and sum of each channel, a row for each id. NaN is left out."""
     y, x, counts = _pixels(labels, ids, boxes)
     values, starts = image[y, x].astype(float), np.cumsum(counts) - counts
     known = ~np.isnan(values)

@@ -38,6 +38,8 @@ FORMATS = {
     "ctc": Format("Cell Tracking Challenge folder", "", False),
     "geff": Format("GEFF track graph", ".geff", False),
 }
+USUAL = ("tiff", "table", "tracks")
+"""What a batch writes unless it is told otherwise."""
 _BY_SUFFIX = {found.suffix: name for name, found in reversed(FORMATS.items())}
 _BY_SUFFIX |= {".tiff": "tiff", ".json": "coco"}
 _IN_OUR_FOLDERS = re.compile(

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import tifffile
 
+from napari_hlrf.errors import InputError
 from napari_hlrf.io.exports.job import Job
 from napari_hlrf.io.record import RECORD_KEY
+
+_MOST_BYTES = 2**32 - 2**25
 
 
 def write(job: Job, path: Path) -> None:
@@ -24,6 +27,8 @@ def _write_as(dtype: Any, job: Job, path: Path) -> bool:
         for _, labels in job.each(job.sidecar(path) if job.partial else None):
             if labels.max() > np.iinfo(dtype).max:
                 return False
+            if tiff.filehandle.tell() + labels.nbytes > _MOST_BYTES:
+                raise InputError("The labels are past the 4 GB of an ImageJ TIFF. Write zarr.")
             tiff.write(
                 labels.astype(dtype),
                 photometric="minisblack",

@@ -91,13 +91,14 @@ class LabelFile(Mapping[int, Labels]):
 
     def apply(self, work: Any) -> None:
         """Give an `Annotation` these keyframes, with the objects' names, classes and mothers."""
-        for t, labels in self.items():
-            work.set_labels(t, labels, direction="both")
-        for label in self.ids & {*self.names, *self.categories}:
-            work.describe(label, name=self.names.get(label), category=self.categories.get(label))
-        for daughter, mother in self.lineage.items():
-            if {daughter, mother} <= self.ids:
-                work.set_parent(daughter, mother)
+        with work.one_step("import of labels"):
+            for t, labels in self.items():
+                work.set_labels(t, labels, direction="both")
+            for i in self.ids & {*self.names, *self.categories}:
+                work.describe(i, name=self.names.get(i), category=self.categories.get(i))
+            for daughter, mother in self.lineage.items():
+                if {daughter, mother} <= self.ids:
+                    work.set_parent(daughter, mother)
 
     def _as_stored(self, load: Any) -> tuple[Labels, bool]:
         with reading(self.path):

@@ -19,6 +19,7 @@ from napari_hlrf.vision.types import Array
 _CACHE_BYTES, _CACHE_FRAMES = 256 << 20, 256
 # A run, the viewer and a look back each keep their own place in the file.
 _CURSORS = 3
+_MOST_NOTES = 3
 
 
 class Movie:
@@ -31,6 +32,7 @@ class Movie:
         self._cursors: list[Cursor] = []
         self._cache: dict[int, av.VideoFrame] = {}
         self._capacity = 2
+        self.notes: list[str] = []
         self._converter = VideoReformatter()
         first = self._frame(0)
         size = sum(plane.buffer_size for plane in first.planes)
@@ -80,6 +82,8 @@ class Movie:
         if held is None:
             raise InputError(f"{self.path} is damaged: frame {t} cannot be decoded.")
         message = f"Frame {t} of {self.path.name} cannot be decoded; frame {held} stands in."
+        if len(self.notes) < _MOST_NOTES and message not in self.notes:
+            self.notes.append(message)
         warnings.warn(message, ReadingWarning, stacklevel=2)
         return self._cache[held]
 
@@ -88,7 +92,8 @@ def read(path: Path) -> list[Source]:
     movie = Movie(path)
     index, first = movie.index, movie.read(0)
     shape = (index.length, *first.shape)
-    short = index.promised > index.length
+    if index.promised > index.length:
+        movie.notes.append(cut_short(path, index.length, index.promised))
     return [
         Source(
             shape,
@@ -97,7 +102,7 @@ def read(path: Path) -> list[Source]:
             by_planes(movie.read, shape, 1),
             f"{path.suffix[1:].upper()} video",
             times=index.times,
-            notes=[cut_short(path, index.length, index.promised)] if short else [],
+            notes=movie.notes,
             digest=index.digest,
         )
     ]
