@@ -32,7 +32,7 @@ class Plan:
         )
 
     def next_sweep(self, frames: range, focus: int | None = None) -> int | None:
-        """The sweep whose next step brings `frames` closer to being done, those at `focus` first."""
+        """The sweep whose next step brings `frames` closer to done, those at `focus` first."""
 
         def urgency(key: int) -> tuple[int, int, int]:
             span = self.sweeps[key].frames

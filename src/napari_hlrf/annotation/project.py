@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from napari_hlrf.annotation import outdating
+from napari_hlrf.annotation.mending import mend
 from napari_hlrf.annotation.stepping import Stepper
 from napari_hlrf.annotation.storage import folder as folders
 from napari_hlrf.annotation.storage.layout import MANIFEST, SCRATCH, VIDEO_COPY
@@ -174,10 +175,11 @@ class Project:
         store = Store(folder, manifest, saved=not is_unsaved(folder), scratch=False)
         store.tenancy.keep_unsaved = True
         try:
-            store.settings  # noqa: B018
-        except InputError as error:
-            store.close()
-            raise ProjectError(f"The settings in {folder} are damaged: {error}") from error
+            _ = store.settings  # bad ones are refused now, and not at the first step
+            mend(store)
+        except BaseException:
+            store.abandon()
+            raise
         if video.path and (moved := manifest_for(video, folder)) != manifest:
             with suppress(ProjectError):  # it is then looked for again next time
                 folders.write_manifest(folder, moved)

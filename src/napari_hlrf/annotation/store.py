@@ -83,6 +83,11 @@ class Store:
                 self.epoch += 1
                 self.tenancy.end()
 
+    def abandon(self) -> None:
+        """Let go of a project that cannot be opened, and leave it as it is."""
+        if self._finalizer.detach():
+            self.tenancy.unlock()
+
     def require_open(self) -> None:
         if self.closed:
             raise ProjectError("The annotation is closed.")
@@ -120,4 +125,7 @@ class Store:
 
 
 def _settings(stored: dict[str, Any]) -> Settings:
-    return Settings.of(**{name: stored[name] for name in stored.keys() & Settings.model_fields})
+    try:
+        return Settings.of(**{name: stored[name] for name in stored.keys() & Settings.model_fields})
+    except InputError as error:
+        raise ProjectError(f"The project's settings are damaged. {error}") from error

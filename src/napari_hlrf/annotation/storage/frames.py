@@ -16,8 +16,9 @@ from numcodecs import Zstd
 from pydantic import TypeAdapter, ValidationError
 
 from napari_hlrf.annotation.storage.journal import Journal
-from napari_hlrf.annotation.storage.layout import RECORDS, ArrayName, damaged, place
-from napari_hlrf.annotation.storage.schema import NO_IDS, Record, Row, Word
+from napari_hlrf.annotation.storage.layout import RECORDS, ArrayName, Kind, damaged, place
+from napari_hlrf.annotation.storage.schema import NO_IDS, Ids, Record, Row, Word
+from napari_hlrf.errors import ProjectError
 from napari_hlrf.vision.objects import Objects
 from napari_hlrf.vision.types import Labels
 
@@ -93,13 +94,15 @@ class FrameStore:
         if written and written[0] == data:
             return written[1]
         if data is None:
+            if name == "labels" and self._journal.has_lost(t):
+                raise self._damaged(name, t)
             labels = np.zeros(self._shape, np.uint32)
         else:
             labels = np.empty(self._shape, np.uint32)
             try:
                 _CODEC.decode(data, out=labels)
             except (RuntimeError, ValueError, IndexError) as error:
-                raise damaged(self._journal.folder / place(name, t)) from error
+                raise self._damaged(name, t) from error
         labels.flags.writeable = False
         return labels
 
@@ -108,7 +111,7 @@ class FrameStore:
         try:
             return Record() if data is None else _RECORD.validate_json(data)
         except ValidationError as error:
-            raise damaged(self._journal.folder / place("record", t)) from error
+            raise self._damaged("record", t) from error
 
     def put(self, t: int, labels: Labels, record: Record, old: Record) -> None:
         """Replace a frame whose record was `old`. The store now owns `labels`."""
@@ -119,11 +122,17 @@ class FrameStore:
         labels.flags.writeable = False
         self._written = data, labels
         self.rate(t, record)
-        if turned := record.present ^ old.present:
-            for frame in (t, t + 1):
-                journal.put(
-                    "turns", frame, journal.tables.turns.get(frame, NO_IDS) ^ turned or None
-                )
+        self.turn(t, record.present ^ old.present)
+
+    def remove(self, t: int) -> None:
+        self._journal.write("labels", t, None)
+        self._journal.write("record", t, None)
+
+    def turn(self, t: int, ids: Ids) -> None:
+        """Note that these objects have come onto frame `t` or left it."""
+        turns = self._journal.tables.turns
+        for frame in (t, t + 1) if ids else ():
+            self._journal.put("turns", frame, turns.get(frame, NO_IDS) ^ ids or None)
 
     def rate(self, t: int, record: Record) -> None:
         """Note the frame's lowest confidence, after a change to its record or its word."""
@@ -136,6 +145,10 @@ class FrameStore:
         self._journal.write("edits", t, after)
         self._journal.write("replaced", t, before)
         return zlib.crc32(after + before)
+
+    def _damaged(self, kind: Kind, t: int) -> ProjectError:
+        problem = damaged(self._journal.folder / place(kind, t))
+        return ProjectError(f"{problem} Open the project again without it, and it is made anew.")
 
     @staticmethod
     def _encode(labels: Labels) -> bytes:

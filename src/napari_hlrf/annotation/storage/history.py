@@ -76,7 +76,7 @@ class History:
     def _restore(self, memento: Memento, inverse: Memento | None) -> None:
         # Counters only go up: an id that was once handed out may still be on the user's brush.
         memento.values.pop("counters", None)
-        with self._journal.transaction(inverse, sync=False):
+        with self._journal.transaction(inverse, sync=True):
             self._journal.restore(memento)
             if self._journal.changed:
                 self._journal.put("counters", "dealt", None)

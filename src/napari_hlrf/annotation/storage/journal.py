@@ -85,6 +85,12 @@ class Journal:
             return (self.folder / place(kind, t)).read_bytes()
         return None
 
+    def has_lost(self, t: int) -> bool:
+        """Whether frame `t` should have labels and has none. During a change, nobody can tell."""
+        revision = self.revision
+        is_missing = t in self.tables.frames and self.read("labels", t) is None
+        return is_missing and self._writer is None and revision == self.revision
+
     def is_staged(self, kind: Kind, t: int) -> bool:
         return self._writer == threading.get_ident() and (kind, t) in self._staged
 
@@ -104,10 +110,13 @@ class Journal:
             self._before.setdefault(table, {}).setdefault(key, old)
             self._assign(table, key, value)
 
-    def write(self, kind: Kind, t: int, data: bytes) -> None:
+    def write(self, kind: Kind, t: int, data: bytes | None) -> None:
+        """Replace a file, or remove it with None."""
         self.forget({(kind, t): self._staged.get((kind, t))})
-        number = self._staged[kind, t] = next(self._numbers)
-        self._scratch(number).write_bytes(data)
+        self._staged[kind, t] = None
+        if data is not None:
+            number = self._staged[kind, t] = next(self._numbers)
+            self._scratch(number).write_bytes(data)
 
     def restore(self, memento: Memento) -> None:
         for table, values in memento.values.items():
@@ -170,8 +179,8 @@ class Journal:
         }
         line["files"] = [(*file, number) for file, number in self._staged.items()]
         text = _LINE.dump_json(line, exclude_defaults=True) + b"\n"
-        for number in self._staged.values():
-            if sync and number is not None:
+        for (kind, _), number in self._staged.items():
+            if sync and kind == "edits" and number is not None:  # the others follow from these
                 with self._scratch(number).open("r+b") as staged:
                     os.fsync(staged.fileno())
         replaced: dict[File, int | None] = {}
@@ -232,8 +241,11 @@ class Journal:
                 for table, values in line.items():
                     for key, value in values.items():
                         self._assign(table, key, value)
-        except (FileNotFoundError, ValidationError) as error:
+        except (OSError, ValidationError) as error:
             raise damaged(self.folder / JOURNAL) from error
+        if not lines or not self.tables.fit(len(self.frame_revisions)):
+            raise damaged(self.folder / JOURNAL)
+        self.was_interrupted = (self.folder / SCRATCH).exists()
         with writing(self.folder):
             for kind, t, number in files:
                 if number is None:

@@ -70,7 +70,7 @@ class Sweep:
     """Where sweeps meet, the lower rank goes first."""
     direction: Literal[1, -1]
     claims: Annotated[tuple[Claim, ...], Field(min_length=1)]
-    next_id: int = 1
+    next_id: Annotated[int, Field(gt=0)] = 1
     stride: Annotated[int, Field(gt=0)] = 1
 
     @cached_property
@@ -115,7 +115,19 @@ class Tables:
     classes: dict[int, str] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     extras: dict[str, Any] = field(default_factory=dict)
-    counters: dict[str, int] = field(default_factory=dict)
+    counters: dict[str, Annotated[int, Field(ge=0, lt=2**32)]] = field(default_factory=dict)
+
+    def fit(self, length: int) -> bool:
+        """Whether they make sense for a video of `length` frames."""
+        frames = [*self.words, *self.frames, *(birth.frame for birth in self.births.values())]
+        for sweep in self.sweeps.values():
+            reach = sweep.frames.start
+            for claim in sorted(sweep.claims, key=lambda claim: claim.start):
+                if claim.start > reach or claim.start >= claim.stop:
+                    return False
+                reach = max(reach, claim.stop)
+            frames += [sweep.frames.start, sweep.frames.stop - 1, sweep.source]
+        return all(0 <= t < length for t in frames) and all(0 <= t <= length for t in self.turns)
 
 
 class Row(NamedTuple):
