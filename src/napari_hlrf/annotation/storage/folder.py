@@ -10,7 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, PositiveInt, ValidationError
+from pydantic import BaseModel, PositiveInt
 
 from napari_hlrf.annotation.storage.frames import create_arrays
 from napari_hlrf.annotation.storage.journal import replace_file
@@ -68,7 +68,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise ProjectError(f"{folder} is not a project: {why}.") from None
     except OSError as error:
         raise ProjectError(f"Cannot read {folder}: {error.strerror}.") from error
-    except (ValueError, ValidationError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(folder / MANIFEST) from error
     check_size(manifest.shape)
     return manifest
