@@ -99,7 +99,7 @@ def test_a_damaged_list_gives_jobs_or_a_message(jobs_of):
 
 
 def test_a_folder_gives_its_videos_frame_folders_and_projects(tmp_path):
-    for folder, name in (("day 1", "a"), ("day 2", "a"), ("", "b"), ("", "c")):
+    for folder, name in (("day 1", "a"), ("day 2", "a"), ("", "b"), ("", "c"), ("", "dual_label")):
         write_clip(tmp_path / folder, name, 2)
     (tmp_path / "b_labels.tif").unlink()
     for folder in ("c.hlrf", "frames", "earlier/.batch"):
@@ -110,6 +110,7 @@ def test_a_folder_gives_its_videos_frame_folders_and_projects(tmp_path):
     assert {name: job.labels and job.labels.name for name, job in jobs.items()} == {
         **{"a_day 1": "a_labels.tif", "a_day 2": "a_labels.tif"},
         **{"b": None, "c": None, "frames": "frames_mask.tif"},
+        "dual_label": "dual_label_labels.tif",
     }
     assert [name for name, job in jobs.items() if job.problem] == ["b"]
     assert jobs["c"].project == tmp_path / "c.hlrf"

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import dask
@@ -60,8 +61,10 @@ def test_neither_a_bad_video_nor_a_killed_worker_stops_the_others(tmp_path, caps
     SettingsFile(Settings.of(alpha=0.5)).save(tmp_path / "s.json")
     wanted = propagate(videos / "long.tif", {0: first}, alpha=0.5).compute()
 
+    ended = threading.Event()
+
     def kill_the_worker():
-        wait_for(lambda: len(computed(out / "long.hlrf")) >= 10)
+        wait_for(lambda: len(computed(out / "long.hlrf")) >= 10 or ended.is_set())
         ours = [psutil.Process(), *psutil.Process().children()]
         (worker,) = (p for p in ours[1:] if any("long.hlrf" in f.path for f in p.open_files()))
         worker.suspend()
@@ -70,11 +73,13 @@ def test_neither_a_bad_video_nor_a_killed_worker_stops_the_others(tmp_path, caps
         worker.kill()
         return hosts, before
 
+    arguments = ("batch", videos, "-o", out, "--settings", tmp_path / "s.json", "--workers", 2)
     with ThreadPoolExecutor() as pool:
         killed = pool.submit(kill_the_worker)
-        assert (
-            hlrf("batch", videos, "-o", out, "--settings", tmp_path / "s.json", "--workers", 2) == 1
-        )
+        try:
+            assert hlrf(*arguments) == 1
+        finally:
+            ended.set()
     hosts, before = killed.result()
     assert hosts == {"127.0.0.1"}
     assert_resumed(out, "long", before, wanted)
@@ -126,7 +131,8 @@ def test_a_video_that_kills_every_worker_fails_alone(tmp_path, monkeypatch):
 
 
 def test_a_second_batch_redoes_only_what_was_corrected(tmp_path, scheduler):
-    truth, out = [write_clip(tmp_path, name) for name in "ab"][0], tmp_path / "out"
+    truth, out = write_clip(tmp_path, "a"), tmp_path / "out"
+    write_clip(tmp_path, "b")
     arguments = ("batch", tmp_path, "-o", out, *scheduler)
     assert hlrf(*arguments) == 0
     untouched = (out / "b_table.csv").stat().st_mtime_ns

@@ -2,20 +2,27 @@
 
 import logging
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from napari_hlrf.batch.job import Job, Result, Ticket
 from napari_hlrf.batch.worker import run_job
 from napari_hlrf.errors import InputError
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client, Future, LocalCluster
 
 _LOOPBACK = "127.0.0.1"
 _BYTES_A_WORKER = 2 << 30
 _CONNECT_SECONDS = 20
+_LOCAL = {
+    # A video is a long task, so none waits on a busy worker while another may fall idle.
+    "distributed.scheduler.worker-saturation": 1.0,
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+}
 _KILLER = "Its worker died each time that it was tried, perhaps for lack of memory."
 
 
@@ -25,7 +32,7 @@ def spread(
     """Each job's result, as it comes. dask gives the job of a worker that dies to another."""
     from distributed import as_completed
 
-    with _client(scheduler, workers or _worker_count(), len(jobs)) as client:
+    with _client(scheduler, min(workers or _worker_count(), len(jobs))) as client:
         try:
             futures = {client.submit(run_job, job, ticket, pure=False): job for job in jobs}
             suspects = []
@@ -63,35 +70,43 @@ def _worker_count() -> int:
 
 
 @contextmanager
-def _client(scheduler: str | None, workers: int, jobs: int) -> Iterator["Client"]:
+def _client(scheduler: str | None, workers: int) -> Iterator["Client"]:
+    from distributed import Client
+
+    if scheduler is None:
+        with _local_cluster(workers) as cluster, Client(cluster, set_as_default=False) as client:
+            yield client
+        return
+    where: dict[str, Any] = {
+        "scheduler_file" if Path(scheduler).is_file() else "address": scheduler
+    }
+    try:
+        client = Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"The scheduler {scheduler} cannot be reached: {error}") from None
+    with client:
+        yield client
+
+
+@contextmanager
+def _local_cluster(workers: int) -> Iterator["LocalCluster"]:
     import dask
     from dask.system import CPU_COUNT
-    from distributed import Client, LocalCluster
+    from distributed import LocalCluster
 
-    with ExitStack() as stack:
-        if scheduler is None:
-            workers = min(workers, jobs)
-            threads = {"OPENCV_FOR_THREADS_NUM": str(max(1, CPU_COUNT // workers))}
-            # A video is a long task, so none waits on a busy worker while another may fall idle.
-            stack.enter_context(dask.config.set({"distributed.scheduler.worker-saturation": 1.0}))
-            stack.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
-            cluster = LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                host=_LOOPBACK,
-                # A key for this run alone: other users of the machine can reach loopback too.
-                security=True,
-                dashboard_address=f"{_LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False, "http_routes": []},
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
-                env=threads,
-            )
-            where = {"address": stack.enter_context(cluster)}
-        else:
-            where = {"scheduler_file" if Path(scheduler).is_file() else "address": scheduler}
-        try:
-            client = Client(**where, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"The scheduler {scheduler} cannot be reached: {error}") from None
-        yield stack.enter_context(client)
+    with (
+        dask.config.set(_LOCAL),
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host=_LOOPBACK,
+            # A key for this run alone: other users of the machine can reach loopback too.
+            security=True,
+            dashboard_address=f"{_LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,
+            silence_logs=logging.CRITICAL,
+            env={"OPENCV_FOR_THREADS_NUM": str(max(1, CPU_COUNT // workers))},
+        ) as cluster,
+    ):
+        yield cluster

@@ -96,11 +96,15 @@ def _is_frames(folder: Path) -> bool:
 def _videos_in(folder: Path, out: Path) -> Iterator[Path]:
     children = _children(folder)
     projects = {_stem(child) for child in children if _is_project(child)}
+    # A video that happens to be called dual_label.tif is not the labels of anything.
+    stems = {_stem(child).lower() for child in children}
     for child in children:
         stem, reader = _stem(child), reader_for(child)
+        is_labels = (named := _LABELS_OF.fullmatch(stem)) and named[1].lower() in stems
+        is_output = child.resolve() == out.resolve() or _is_result(child)
         if _is_project(child):
             yield child
-        elif stem in projects or _LABELS_OF.fullmatch(stem) or reader in (None, "picture") or child.resolve() == out.resolve() or _is_result(child):
+        elif stem in projects or is_labels or is_output or reader in (None, "picture"):
             continue
         elif reader != "folder" or _is_frames(child):
             yield child
