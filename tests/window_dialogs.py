@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from qtpy.QtCore import QTimer
+from qtpy.QtCore import QMetaObject, QTimer
 from qtpy.QtWidgets import QApplication, QLineEdit, QMessageBox, QProgressDialog
 
 
@@ -43,7 +43,7 @@ def answering(*answers):
 def choose_file(path):
     def answer(dialog):
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-        dialog.accept()
+        QMetaObject.invokeMethod(dialog, "accept")
 
     return answer
 

@@ -103,7 +103,9 @@ class Driver:
     def _press(self, text):
         for button in self.dock.native.findChildren(QAbstractButton):
             if button.text() == text:
+                QApplication.processEvents()
                 assert button.isEnabled(), text
+                assert button.isVisible(), text
                 QTest.mouseClick(button, LEFT, PLAIN, QPoint(8, button.height() // 2))
                 break
         else:

@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from scipy.ndimage import binary_dilation
@@ -20,7 +22,9 @@ def shared_viewer(qapp):
 @pytest.fixture
 def window(shared_viewer, qtbot):
     """The dock in a real window. qtbot fails the test on an exception in the event loop."""
-    yield Driver(shared_viewer)
+    driver = Driver(shared_viewer)
+    gc.freeze()  # napari collects all garbage whenever it removes a layer, which is slow.
+    yield driver
     shared_viewer.dims.ndisplay = 2
     shared_viewer.dims.order = sorted(shared_viewer.dims.order)
     shared_viewer.layers.clear()

@@ -26,7 +26,7 @@ def test_e1_a_correction_outlives_a_rerun_from_the_start(window, long_clip):
     window.brush(1, (y, x), (y + 12, x))
     painted = window.work.stored(10) == 1
     assert painted[round(y) + 11, round(x)]
-    window.dock.run.advanced.expand(animate=False)
+    window.press("Advanced")
     window.dock.run.frames.value = "0-20"
     window.press("Rerun these")
     assert (window.work.timeline().status[:21] >= Status.COMPUTED).all()
@@ -46,12 +46,13 @@ def test_e2_a_new_id_is_propagated_and_the_others_stay(window):
     window.go(8)
     window.press("Next id")
     y, x = centre(clip.labels[8], 1)
-    window.brush(window.layer.selected_label, (y, x + 128), size=22)
+    new = window.layer.selected_label
+    window.brush(new, (y, x + 128), size=22)
     window.press("Run")
     after = everything(window.work)
     assert np.array_equal(after == 1, before == 1)
     for t in (4, 11):
-        assert overlap(after[t, :, 128:] == 2, clip.labels[t] == 1) > 0.5
+        assert overlap(after[t, :, 128:] == new, clip.labels[t] == 1) > 0.5
 
 
 def test_e3_a_rerun_of_one_id_on_some_frames_changes_nothing_else(window, long_clip):
@@ -60,7 +61,7 @@ def test_e3_a_rerun_of_one_id_on_some_frames_changes_nothing_else(window, long_c
     window.press("Run")
     before = everything(window.work)
     run = window.dock.run
-    run.advanced.expand(animate=False)
+    window.press("Advanced")
     run.objects.value, run.frames.value, run.direction.value = "2", "30-60", "backward"
     window.press("Rerun these")
     after = everything(window.work)

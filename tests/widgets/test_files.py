@@ -103,7 +103,7 @@ def test_unsaved_work_can_be_discarded(window, clip):
     window.start(clip)
     window.viewer.layers.clear()
     assert len(unsaved_projects()) == 1
-    window.press("Discard…", choose_item(), say_yes)
+    window.press("Discard unsaved work…", choose_item(), say_yes)
     assert not unsaved_projects()
 
 

@@ -63,7 +63,7 @@ def test_stop_when_unsure_pauses_at_the_object_in_doubt(window, vanishing):
 def test_flow_and_scores_show_as_layers(window, clip):
     window.start(clip)
     window.go(3)
-    window.dock.run.advanced.expand(animate=False)
+    window.press("Advanced")
     window.press("Show flow and scores")
     wait_until(lambda: window.viewer.layers["forest scores"].data.any())
     scores = window.viewer.layers["forest scores"].data

@@ -6,6 +6,9 @@ contributions:
     - id: napari-hlrf.propagate
       title: Propagate labels
       python_name: napari_hlrf.widgets.dock:PropagationWidget
+    - id: napari-hlrf.foreground
+      title: Find foreground
+      python_name: napari_hlrf.widgets.foreground:ForegroundWidget
     - id: napari-hlrf.read
       title: Open a video or a project
       python_name: napari_hlrf.plugin.reader:get_reader
@@ -18,6 +21,8 @@ contributions:
   widgets:
     - command: napari-hlrf.propagate
       display_name: Propagate labels
+    - command: napari-hlrf.foreground
+      display_name: Find foreground
   readers:
     - command: napari-hlrf.read
       accepts_directories: true

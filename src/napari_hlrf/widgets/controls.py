@@ -28,6 +28,17 @@ def row(*parts: Any) -> QWidget:
     return _box(QHBoxLayout(), parts)
 
 
+def labelled(words: str, chooser: Any, side: Any) -> QWidget:
+    """A row of words, a list and a button, which lines up with others of its kind."""
+    line = row(words, chooser, side)
+    native(chooser).setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    line.layout().setStretch(1, 1)
+    for index, longest in ((0, "Labels "), (2, "Advanced    ")):
+        width = line.fontMetrics().horizontalAdvance(longest)
+        line.layout().itemAt(index).widget().setFixedWidth(width + 8)
+    return line
+
+
 def column(*parts: Any) -> QWidget:
     """One above the other."""
     return _box(QVBoxLayout(), parts)

@@ -104,8 +104,12 @@ class Desk(QObject):
             self._redraw.start(REDRAW_MS)
 
     def close(self) -> None:
-        self.switch(None)
+        if self.signalsBlocked():
+            return
         self.closing.emit()
+        self.blockSignals(True)  # The widgets that listen may be gone already.
+        self.switch(None)
+        self._redraw.stop()
         for key in self.keys:
             self.viewer.bind_key(key, None, overwrite=True)
         self.keys.clear()

@@ -7,11 +7,12 @@ from napari import Viewer
 from qtpy.QtCore import QEvent, QObject, QSize, Qt
 from qtpy.QtWidgets import QScrollArea, QSizePolicy, QTabWidget, QWidget
 
-from napari_hlrf.widgets.controls import column, row, unwrapped
+from napari_hlrf.widgets.controls import column, labelled, row, unwrapped
 from napari_hlrf.widgets.desk import Desk
 from napari_hlrf.widgets.drops import DropTarget
 from napari_hlrf.widgets.exporting import Exporter
 from napari_hlrf.widgets.layer_chooser import LayerChooser
+from napari_hlrf.widgets.opengl import guard_removals
 from napari_hlrf.widgets.paint_step import PaintStep
 from napari_hlrf.widgets.plot import Plot
 from napari_hlrf.widgets.project_menu import ProjectMenu
@@ -38,9 +39,11 @@ class PropagationWidget(Container):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__(labels=False)
         self.desk = desk = Desk(unwrapped(napari_viewer), lambda: self.chooser.begin())
+        guard_removals(desk.viewer)
         self.chooser = chooser = LayerChooser(desk)
-        self.paint, self.run, self.review = PaintStep(desk), RunStep(desk), ReviewStep(desk)
         self.zones = Zones(desk, chooser.need_image)
+        self.paint, self.run = PaintStep(desk), RunStep(desk)
+        self.review = ReviewStep(desk, self.zones.widget)
         self.project, self.exporter = (
             ProjectMenu(desk, chooser, self.zones),
             Exporter(desk, self.zones),
@@ -48,30 +51,23 @@ class PropagationWidget(Container):
         self.objects, self.events, self.plot = ObjectTable(desk), EventTable(desk), Plot(desk)
         self.tabs = QTabWidget()
         self.tabs.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.tabs.setMinimumHeight(105)
+        self.tabs.setMinimumHeight(120)
         self.tabs.addTab(self.objects, "Objects")
         self.tabs.addTab(self.events.widget, "Events")
         self.tabs.addTab(self.plot.widget, "Plot")
+        self.tabs.setCornerWidget(row(self.exporter.action))
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.currentChanged.connect(desk.redraw_soon)
 
         new = desk.action("New", "Add an empty labels layer that costs no memory", self._new)
-        for box in (chooser.image, chooser.labels):
-            box.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        rows = row("Video", chooser.image, self.project.widget), row("Labels", chooser.labels, new)
-        for line in rows:
-            line.layout().setStretch(1, 1)
-            line.layout().itemAt(2).widget().setFixedWidth(72)
+        rows = (
+            labelled("Video", chooser.image, self.project.widget),
+            labelled("Labels", chooser.labels, new),
+        )
         DropTarget(rows[0], lambda path: desk.attempt(self.project.open, path))
         DropTarget(rows[1], lambda path: desk.attempt(self.paint.import_labels, path))
         steps = self.paint.widget, self.run.widget, self.review.widget
-        body = column(
-            self.project.offer,
-            *rows,
-            *steps,
-            self.tabs,
-            row(self.zones.widget, self.exporter.action),
-        )
+        body = column(self.project.offer, *rows, *steps, self.tabs)
         body.layout().setStretchFactor(self.tabs, 1)
         self.scroll = _Scroll(body)
         self.margins = (4, 2, 4, 2)
@@ -117,6 +113,7 @@ class _CloseWatcher(QObject):
         super().__init__(widget)
         self._desk = desk
         widget.installEventFilter(self)
+        widget.destroyed.connect(desk.close)
 
     def eventFilter(self, widget: QWidget, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ParentChange and widget.parent() is None:

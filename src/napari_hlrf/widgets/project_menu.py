@@ -27,6 +27,7 @@ class ProjectMenu:
         self.desk, self.chooser, self.zones = desk, chooser, zones
         act = desk.action
         recover_tip = "Open labels that were never given a folder"
+        discard_tip = "Delete labels that were never given a folder"
         self.widget = menu_button(
             "File",
             act("Open a video…", "A movie or a stack, read lazily", self.ask_for_file),
@@ -36,7 +37,8 @@ class ProjectMenu:
                 "Give the work a folder, where each stroke is then saved",
                 self.save,
             ),
-            act("Recover…", recover_tip, self.recover),
+            act("Recover unsaved work…", recover_tip, self.recover),
+            act("Discard unsaved work…", discard_tip, self.discard),
             None,
             act("Channels, frames, crop, scale…", "Read the video another way", self.reread),
             act("Use visible layers as channels", "Join images into one video", self.join_channels),
@@ -46,7 +48,7 @@ class ProjectMenu:
         )
         self.offer = row(
             act("Recover unsaved work…", recover_tip, self.recover),
-            act("Discard…", "Delete labels that were never given a folder", self.discard),
+            act("Discard…", discard_tip, self.discard),
         )
         self.offer.setHidden(not unsaved_projects())
         desk.switched.connect(self.offer.hide)

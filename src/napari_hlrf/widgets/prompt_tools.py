@@ -1,5 +1,6 @@
 """The mouse tools that outline objects from clicks, boxes and scribbles."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,6 +21,8 @@ from napari_hlrf.widgets.suggestions import Suggester, with_object
 
 LONGEST_CLICK = 5
 """Screen pixels that the mouse may move before a click becomes a box."""
+SAME_SPOT = 2
+"""In the video's pixels."""
 BACKGROUND = np.iinfo(np.uint32).max
 
 
@@ -62,7 +65,7 @@ def _takes_away(event: Any) -> bool:
 def _id_for(session: Session, event: Any) -> int:
     """The selected id if the event amends it; else one that no earlier prompt waits to use."""
     if not (session.layer.selected_label and (_takes_away(event) or "Shift" in event.modifiers)):
-        session.layer.selected_label = session.work.new_ids(1).start
+        session.layer.selected_label = session.take_ids(1)[0]
     return int(session.layer.selected_label)
 
 
@@ -73,6 +76,16 @@ class Prompt:
     box: tuple[int, int, int, int] | None = None
     inside: tuple[tuple[int, int], ...] = ()
     outside: tuple[tuple[int, int], ...] = ()
+
+    def with_click(self, point: tuple[int, int], takes_away: bool) -> "Prompt":
+        """A click takes the place of an earlier one on the same spot."""
+        inside, outside = (
+            tuple(p for p in points if math.dist(p, point) > SAME_SPOT)
+            for points in (self.inside, self.outside)
+        )
+        if takes_away:
+            return replace(self, inside=inside, outside=(*outside, point))
+        return replace(self, inside=(*inside, point), outside=outside)
 
 
 class ClickTool(MouseTool):
@@ -103,10 +116,8 @@ class ClickTool(MouseTool):
             prompt = Prompt(id_, box=dragged.box(size))
         elif not all(-0.5 <= place < n - 0.5 for place, n in zip(first, size, strict=True)):
             return
-        elif takes_away:
-            prompt = replace(prompt, outside=(*prompt.outside, dragged.pixels(size)[0]))
         else:
-            prompt = replace(prompt, inside=(*prompt.inside, dragged.pixels(size)[0]))
+            prompt = prompt.with_click(dragged.pixels(size)[0], takes_away)
         self._prompt = prompt
 
         def merge(labels: Labels, mask: Mask) -> Labels:
@@ -154,12 +165,18 @@ class ScribbleTool(MouseTool):
         desk.undone.connect(self._drop_last)
 
     def forget(self) -> None:
-        remove_aid(self.desk.viewer, self._layer)
-        self._strokes, self._layer, self._before = [], None, None
+        self._strokes, self._before = [], None
+        self._draw()
+
+    def _put_down(self) -> None:
+        layer, self._layer = self._layer, None
+        remove_aid(self.desk.viewer, layer)
+        super()._put_down()
 
     def drag(self, session: Session, event: Any) -> Iterator[None]:
-        if self._layer is None:
+        if self._before is None:
             self._before = session.work.stored(session.frame).copy()
+        if self._layer is None:
             where = placement_of_axes(session.layer, (-2, -1))
             self._layer = LabelsLayer(
                 np.zeros_like(self._before), name="scribbles", opacity=1, **where

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from qtpy.QtWidgets import QCheckBox, QInputDialog, QLabel
+from qtpy.QtWidgets import QCheckBox, QInputDialog, QLabel, QWidget
 
 from napari_hlrf.annotation import Status
 from napari_hlrf.errors import InputError
@@ -14,7 +14,7 @@ from napari_hlrf.widgets.tracks import TracksLayer
 
 
 class ReviewStep:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, zones_menu: QWidget) -> None:
         self.desk, self.strip = desk, TimelineStrip()
         self.objects, self.tracks = ObjectActions(desk), TracksLayer(desk)
         self._doubt: Any = None
@@ -41,8 +41,9 @@ class ReviewStep:
                 act(
                     "It is right", "Accept the selected object, and go on", self.accept_object, "K"
                 ),
+                button(self.tracks.action, QCheckBox),
             ),
-            row(self.objects.widget, frames, button(self.tracks.action, QCheckBox)),
+            row(self.objects.widget, frames, zones_menu),
         )
         self.strip.frame_chosen.connect(lambda t: desk.need_session().go_to(t))
         desk.changed.connect(self._redraw)

@@ -8,7 +8,7 @@ from magicgui.widgets import ComboBox, Container, LineEdit
 from qtpy.QtWidgets import QCheckBox, QProgressBar
 
 from napari_hlrf.errors import InputError
-from napari_hlrf.widgets.controls import button, column, folded, heading, row
+from napari_hlrf.widgets.controls import button, column, heading, labelled, row
 from napari_hlrf.widgets.cue_layers import CueLayers
 from napari_hlrf.widgets.desk import Desk
 from napari_hlrf.widgets.session import Session
@@ -54,18 +54,22 @@ class RunStep:
         scope.margins = (0, 0, 0, 0)
         scope.native.layout().setSpacing(2)
         self.cues = CueLayers(desk)
-        self.advanced = folded(
+        self.advanced = column(
+            scope,
+            desk.action("Rerun these", "Redo just these objects and frames", self.rerun),
+            button(self.cues.action, QCheckBox),
+            desk.settings,
+        )
+        self.advanced.hide()
+        unfold = desk.action(
             "Advanced",
-            column(
-                scope,
-                desk.action("Rerun these", "Redo just these objects and frames", self.rerun),
-                button(self.cues.action, QCheckBox),
-                desk.settings,
-            ),
+            "Show partial reruns and all settings",
+            self.advanced.setVisible,
+            toggle=True,
         )
         self.widget = column(
             heading("2  Run"),
-            row("Preset", desk.settings.controls["preset"]),
+            labelled("Preset", desk.settings.controls["preset"], unfold),
             row(self.run_action, self.cancel_action, self.undo_action),
             row(button(self.follow, QCheckBox), button(self.unsure, QCheckBox)),
             self.progress,

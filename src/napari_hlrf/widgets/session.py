@@ -62,7 +62,7 @@ class Session(QObject):
         self.image: Image | None = None
         self.frame = self.place_of(viewer.dims.point)[0]
         self.following = self.stop_when_unsure = False
-        self._follow_due = False
+        self._follow_due, self._taken_id = False, 0
         self.runner, self.worker = Runner(self.work, lambda: self.frame), Worker()
         self.runner.failed.connect(self.failed)
         self.worker.failed.connect(self.failed)
@@ -125,6 +125,13 @@ class Session(QObject):
         self.end_stroke()
         self.layer.selected_label = self.work.new_id()
         return int(self.layer.selected_label)
+
+    def take_ids(self, count: int) -> list[int]:
+        """Ids for a tool, each given once. The first is the one on offer, so that none is skipped."""
+        offered = self.work.new_id()
+        ids = [offered] if count and offered != self._taken_id else []
+        self._taken_id = offered if ids else self._taken_id
+        return [*ids, *self.work.new_ids(count - len(ids))]
 
     def end_stroke(self) -> None:
         if self.data.drafting and not self.work.closed:

@@ -23,6 +23,12 @@ def with_object(labels: Labels, id_: int, mask: Mask) -> Labels:
     return np.where(mask & (others == 0), np.uint32(id_), others)
 
 
+def _with_new(session: Session, labels: Labels, found: Labels) -> Labels:
+    """`labels` and, where it is empty, the objects 1 to n of `found` under new ids."""
+    ids = np.array([0, *session.take_ids(int(found.max()))], np.uint32)
+    return np.where(labels == 0, ids[found], labels)
+
+
 class Suggester:
     """Keeps the features of one frame warm, and puts each answer in place as one step of undo."""
 
@@ -59,10 +65,9 @@ class Suggester:
             raise InputError("Paint two or three of the objects on this frame first.")
 
         def merge(labels: Labels, found: Labels) -> Labels:
-            count = int(found.max())
-            self.desk.message.say(f"Found {count} more. Ctrl+Z takes them back.")
-            ids = np.array([0, *session.work.new_ids(count)], np.uint32)
-            return np.where(labels == 0, ids[found], labels)
+            report = f"Found {found.max()} more. Ctrl+Z takes them back."
+            self.desk.message.say(report if found.any() else "Found no more objects like these.")
+            return _with_new(session, labels, found)
 
         self.desk.message.say("Looking for objects like these…")
         self.ask(session, lambda seeder: seeder.find_rest(examples), merge)
@@ -102,7 +107,6 @@ class Suggester:
         def merge(labels: Labels, found: Labels) -> Labels:
             self.desk.message.say(f"Made objects from {layer.name!r}. Ctrl+Z takes them back.")
             viewer.layers.selection.active = session.layer
-            ids = np.array([0, *session.work.new_ids(int(found.max()))], np.uint32)
-            return np.where(labels == 0, ids[found], labels)
+            return _with_new(session, labels, found)
 
         self.ask(session, find, merge)

@@ -35,6 +35,7 @@ class Summary(QObject):
         desk.changed.connect(self.outdate)
         desk.switched.connect(self.forget)
         desk.closing.connect(self._worker.close)
+        desk.closing.connect(self._timer.stop)
 
     def outdate(self) -> None:
         self._timer.start(QUIET_MS)

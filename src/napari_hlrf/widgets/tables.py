@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from qtpy.QtWidgets import QComboBox, QTableView
+from qtpy.QtWidgets import QComboBox, QHeaderView, QTableView
 
 from napari_hlrf.widgets.controls import column
 from napari_hlrf.widgets.desk import Desk
@@ -80,8 +80,8 @@ class Table(QTableView):
         self.setStyleSheet("* { font-size: 8pt } QHeaderView::section { padding: 1px }")
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 2)
-        self.horizontalHeader().setStretchLastSection(True)
-        self.horizontalHeader().setDefaultSectionSize(42)
+        self.horizontalHeader().setMinimumSectionSize(24)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.summary = Summary(desk, self._is_wanted, gather, self.fill)
         self.clicked.connect(self._go)
         desk.switched.connect(lambda: self.fill([]))
