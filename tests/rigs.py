@@ -48,3 +48,15 @@ def overlaps(found, true):
     """The IoU on each frame."""
     found, true = np.asarray(found) > 0, np.asarray(true) > 0
     return (found & true).sum(axis=(1, 2)) / np.maximum((found | true).sum(axis=(1, 2)), 1)
+
+
+def plate_of_wells(frames=40):
+    """(video, labels, corners of each well's box): six wells of 48 pixels, with an animal each."""
+    centres = [(y, x) for y in (24, 72) for x in (24, 72, 120)]
+
+    def things(t):
+        places = [circling(t + 9 * i, c, (13, 13), 20 + 4 * i) for i, c in enumerate(centres)]
+        return [(i + 1, body(at, (96, 144), (7, 4), 9 * t), DARK) for i, at in enumerate(places)]
+
+    corners = np.array([(-23, -23), (-23, 23), (23, 23), (23, -23)])
+    return *film(things, frames, (96, 144)), [corners + centre for centre in centres]

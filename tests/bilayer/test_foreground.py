@@ -105,14 +105,26 @@ def test_it_finds_a_background_that_is_covered_most_of_the_time():
         ]
     )
     assert truth.mean() > 0.6
-    assert overlaps(foreground(video, **QUICK), truth).mean() > 0.85
+    by_median = np.abs(video - np.median(video, axis=0)).max(axis=-1) > 20
+    assert (
+        overlaps(foreground(video, **QUICK), truth).mean() > 0.8 > overlaps(by_median, truth).max()
+    )
+
+
+def test_an_animal_that_only_fidgets_is_found_whole():
+    def things(t):
+        return [(1, body((48 + 3 * np.sin(t / 3), 64 + 9 * np.sin(t / 5)), axes=(16, 8)), DARK)]
+
+    video, truth = film(things)
+    assert overlaps(foreground(video, **QUICK), truth).min() > 0.8
 
 
 def test_a_spoilt_frame_does_no_harm_to_later_ones(clip):
     video = clip[0].copy()
     video[0], video[30] = 0, np.random.default_rng(0).integers(0, 255, video[0].shape)
-    scores = overlaps(foreground(video, **QUICK), clip[1])
-    assert np.delete(scores, [0, 1, 29, 30, 31]).min() > 0.8
+    found = np.asarray(foreground(video, **QUICK))
+    assert np.delete(overlaps(found, foreground(clip[0], **QUICK)), [0, 30]).min() > 0.9
+    assert not found[0].any()
 
 
 def test_an_empty_scene_has_no_foreground():

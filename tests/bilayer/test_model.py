@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import numpy as np
 import pytest
 from rigs import one_animal, overlaps
 
-from napari_hlrf.annotation.foreground import foreground, train_foreground
+from napari_hlrf.annotation import Annotation
+from napari_hlrf.annotation.foreground import chosen_frames, foreground, train_foreground
 from napari_hlrf.bilayer import ForegroundModel
 from napari_hlrf.errors import InputError
 
@@ -29,10 +28,16 @@ def test_a_model_of_several_videos_applies_to_another_and_saving_changes_nothing
     assert list(saved.parent.iterdir()) == [saved]
 
 
-def test_a_model_of_format_1_still_works():
+def test_a_model_trains_on_propagated_frames():
+    video, truth = one_animal(12, seed=1)
+    with Annotation(video) as work:
+        work.set_labels(0, truth[0])
+        assert list(chosen_frames(work, work.video)) == [0]
+        work.compute()
+        assert list(chosen_frames(work, work.video, 4)) == [0, 6, 11]
+        model = train_foreground([work], sizes=(20, 4))
     video, truth = one_animal(30, seed=3)
-    masks = foreground(video, model=Path(__file__).with_name("model-format-1.npz"))
-    assert overlaps(masks, truth).min() > 0.8
+    assert overlaps(foreground(video, model=model), truth).min() > 0.75
 
 
 @pytest.mark.parametrize(

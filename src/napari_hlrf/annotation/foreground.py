@@ -1,19 +1,21 @@
 """The foreground of a fixed camera's video, from anything that `open_video` takes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from napari_hlrf.annotation.review import Status
 from napari_hlrf.bilayer import ForegroundModel, ForegroundSettings, Segmenter
+from napari_hlrf.bilayer.examples import FRAMES
 from napari_hlrf.bilayer.footage import spread
 from napari_hlrf.bilayer.scene import UNCERTAIN
 from napari_hlrf.bilayer.substitution import Backdrop, check_backdrop, substitute
 from napari_hlrf.bilayer.training import frames_per_video, train
 from napari_hlrf.errors import InputError
 from napari_hlrf.io import Video, as_ids, as_video, read_labels
-from napari_hlrf.vision.types import Array, Bytes
+from napari_hlrf.vision.types import Array, Bytes, Labels
 
 if TYPE_CHECKING:
     import dask.array as da
@@ -113,14 +115,17 @@ def prepare(
     video: Video, labels: Any = None, model: ModelSource | None = None, **settings: Any
 ) -> Segmenter:
     """Train on `video`, or take a trained model, and find the video's background."""
-    if model is None:
-        chosen = ForegroundSettings.of(**settings)
-        return Segmenter(*train([(video, _marks(labels, video, frames_per_video(1)))], chosen))
-    if labels is not None or settings:
+    if trained := load_model(model, labels is not None or settings):
+        return Segmenter.of(trained, video)
+    chosen = ForegroundSettings.of(**settings)
+    return Segmenter(*train([(video, _marks(labels, video, frames_per_video(1)))], chosen))
+
+
+def load_model(model: ModelSource | None, training: object = None) -> ForegroundModel | None:
+    """The model, if there is one. Then nothing for `training` may have been given."""
+    if model is not None and training:
         raise InputError("A model is already trained: give it no labels and no settings.")
-    return Segmenter.of(
-        model if isinstance(model, ForegroundModel) else ForegroundModel.load(model), video
-    )
+    return ForegroundModel.load(model) if isinstance(model, str | PathLike) else model
 
 
 def _pair(item: Any, axes: str | None) -> tuple[Video, Any]:
@@ -134,7 +139,7 @@ def _marks(labels: Any, video: Video, count: int) -> dict[int, Bytes] | None:
     """At most `count` labelled frames, as 0, 1 and UNCERTAIN."""
     if labels is None:
         return None
-    masks = {t: as_ids(mask, video.frame_shape) for t, mask in _chosen(labels, video, count)}
+    masks = chosen_frames(labels, video, count)
     if not masks:
         raise InputError("There are no labelled frames to train on.")
     # 255 is foreground in a black and white mask, and an id like any other where ids run that high.
@@ -147,7 +152,8 @@ def _marks(labels: Any, video: Video, count: int) -> dict[int, Bytes] | None:
     }
 
 
-def _chosen(labels: Any, video: Video, count: int) -> Iterator[tuple[int, Any]]:
+def chosen_frames(labels: Any, video: Video, count: int = FRAMES) -> dict[int, Labels]:
+    """At most `count` of the frames that have `labels`, spread evenly."""
     if isinstance(labels, str | PathLike):
         labels = read_labels(labels, video)
     if isinstance(labels, Mapping):
@@ -156,20 +162,19 @@ def _chosen(labels: Any, video: Video, count: int) -> Iterator[tuple[int, Any]]:
                 raise InputError(f"There is no frame {t!r}: the video has {len(video)} frames.")
         frames, read = sorted(labels), labels.__getitem__
     elif hasattr(labels, "keyframes"):
-        frames, read = _frames_with_results(labels), labels.stored
+        frames, read = _frames_with_results(labels, count), labels.stored
     elif np.ndim(labels) == 3 and len(labels) == len(video):
         # In a stack, an empty frame is one that was not labelled.
         frames = [t for t in range(len(video)) if np.any(labels[t])]
         read = labels.__getitem__
     else:
         raise InputError("Give the labels as {frame: mask}, or as one mask for each frame.")
-    for i in spread(len(frames), count) if frames else ():
-        yield int(frames[i]), read(frames[i])
+    chosen = [int(frames[i]) for i in spread(len(frames), count)] if frames else []
+    return {t: as_ids(read(t), video.frame_shape) for t in chosen}
 
 
-def _frames_with_results(work: Any) -> list[int]:
-    from napari_hlrf.annotation import Status
-
-    timeline = work.timeline()
-    current = np.isin(timeline.status, (Status.COMPUTED, Status.ACCEPTED))
-    return np.flatnonzero(current | timeline.keyframes).tolist()
+def _frames_with_results(work: Any, count: int) -> list[int]:
+    """The keyframes, and then as many up-to-date frames as there is room for."""
+    current = np.flatnonzero(work.timeline().status >= Status.COMPUTED)
+    room = max(count - len(work.keyframes), 0) if len(current) else 0
+    return sorted({*work.keyframes, *current[spread(len(current), room)].tolist()})

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from napari_hlrf.bilayer.footage import Footage, spread
 from napari_hlrf.bilayer.cues import SURPRISE, Cues
+from napari_hlrf.bilayer.footage import Footage, spread
 from napari_hlrf.bilayer.plate import Plate
 from napari_hlrf.bilayer.scene import Scene, View, to_working
 from napari_hlrf.bilayer.teacher import clear_labels, usual_views

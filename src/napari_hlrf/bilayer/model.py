@@ -31,9 +31,11 @@ class ForegroundModel:
     motons: Bytes
     classifier: Classifier
     weights: Weights
+    labelled: bool
+    """Whether labels taught it where an object ends."""
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to `path`, replacing a file that is there."""
+    def to_bytes(self) -> bytes:
+        """The model's file, which is the same whenever it is made."""
         packed = io.BytesIO()
         np.savez_compressed(
             packed,
@@ -42,14 +44,19 @@ class ForegroundModel:
             settings=self.settings.model_dump_json(),
             pixels=self.pixels,
             channels=self.channels,
+            labelled=self.labelled,
             motons=self.motons,
             weights=np.array(self.weights, np.float64),
             **self.classifier._asdict(),
         )
+        return packed.getvalue()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to `path`, replacing a file that is there."""
         path = Path(path)
         partial = path.with_name(f".{path.name}.partial")
         try:
-            partial.write_bytes(packed.getvalue())
+            partial.write_bytes(self.to_bytes())
             partial.replace(path)
         except OSError as error:
             raise InputError(f"Cannot write {path}: {error.strerror}.") from None
@@ -76,6 +83,7 @@ class ForegroundModel:
                     arrays["motons"],
                     Classifier(*(arrays[name] for name in Classifier._fields)),
                     Weights(*map(float, arrays["weights"])),
+                    bool(arrays["labelled"]),
                 )
         except InputError:
             raise

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from napari_hlrf.bilayer.recurrence import distance, least_noise, recurring
+from napari_hlrf.bilayer.unseen import fill_unseen
 from napari_hlrf.vision.jit import kernel
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 
@@ -43,6 +44,7 @@ def find_plate(pictures: Bytes, known: Sequence[tuple[Bytes, Mask]] = ()) -> Pla
             if ghosts is not None:
                 np.copyto(plate, picture, where=ghosts)
         plate = _settle(pictures, plate, tolerance)[0]
+    plate = fill_unseen(pictures, plate, tolerance)
     if known:
         plate = _obey(plate, known, tolerance)
     plate = _settle(pictures, plate, tolerance)[0]

@@ -11,7 +11,7 @@ from napari_hlrf.bilayer.footage import Footage, spread
 from napari_hlrf.bilayer.plate import Plate, find_plate
 from napari_hlrf.bilayer.recurrence import recurring
 from napari_hlrf.bilayer.steady import Shake, Steadier, shifted
-from napari_hlrf.vision.types import Bytes, Mask
+from napari_hlrf.vision.types import Array, Bytes, Labels, Mask
 
 SAMPLES = 60
 SAMPLE_PIXELS = 24_000_000
@@ -75,6 +75,14 @@ class Scene:
         if self.footage.size != self.footage.shape:
             soft = cv2.resize(soft, self.footage.shape[::-1])
         return (soft > 127).view(np.uint8)
+
+    def labels_to_frame(self, labels: Array, shake: Shake) -> Labels:
+        """The same for ids under 2²⁴."""
+        ids = labels.astype(np.float32)
+        ids = np.where(labels > 0, ids, cv2.dilate(ids, np.ones((3, 3), np.uint8)))
+        ids = shifted(ids, round(shake[0]), round(shake[1]))
+        ids = cv2.resize(ids, self.footage.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        return ids.astype(np.uint32) * self.to_frame(labels > 0, shake)
 
 
 def frame_before(t: int, length: int) -> int:

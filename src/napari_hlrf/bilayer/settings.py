@@ -1,8 +1,8 @@
 """How a foreground model is trained. These feed the API, the widget and the commands."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from napari_hlrf.settings import CheckedModel
 
@@ -36,6 +36,12 @@ class ForegroundSettings(CheckedModel):
         le=4,
         description="Larger frames are shrunk to this size. 0 chooses it by the objects' size.",
     )
+
+    @field_validator("sizes", mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        """As a command line or a form gives them."""
+        return value.replace(",", " ").split() if isinstance(value, str) else value or ()
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:

@@ -116,7 +116,7 @@ def _fit_light(ratios: Floats, places: Array) -> tuple[Array, float, float]:
         votes = _agreement(ratios, places, tried, slope, 0.1).sum() * (2 if guess < 0 else 1)
         if votes > most and (guess < 0 or votes > 0.2 * cells):
             most, gains = votes, tried
-    for width in (0.15, 0.12, 0.1, 0.08, 0.06, 0.06):
+    for width in (0.15, 0.15, 0.15, 0.15, 0.12, 0.12, 0.1, 0.08, 0.06, 0.06):
         weights = _agreement(ratios, places, gains, slope, width)
         total = weights.sum() + 1e-6
         middle_y, middle_x = (weights * places[:, 1]).sum(), (weights * places[:, 2]).sum()

@@ -14,6 +14,7 @@ from napari_hlrf.vision.types import Bytes, Floats
 
 CLEAR = 4.0
 """A change is clear at this many times the pixel's noise."""
+HALF = 0.45
 SHADE = (0.6, 1.2)
 """The ratios of brightness that a soft shadow or a glow can explain."""
 
@@ -28,6 +29,9 @@ def clear_labels(views: Sequence[View], plate: Plate) -> list[Bytes]:
         mask = crf.solve(odds[None], costs, crf.Weights(smoothness=5)).view(np.uint8)
         # The rim and the gaps of an object are left for the classifier to decide.
         doubtful = cv2.dilate(mask, _disk(3)) | cv2.morphologyEx(mask, cv2.MORPH_CLOSE, _disk(11))
+        # Blur spreads an object outward. Its true outline is where its contrast has halved.
+        gap = distance(view.picture, plate.picture)
+        mask &= cv2.erode(mask, _disk(3)) | (gap > HALF * cv2.dilate(gap, _disk(3)))
         labels.append(np.where(doubtful > mask, np.uint8(UNCERTAIN), mask))
     return labels
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from napari_hlrf.bilayer import crf
-from napari_hlrf.bilayer.footage import spread
 from napari_hlrf.bilayer.classifier import Classifier
 from napari_hlrf.bilayer.cube import grow
 from napari_hlrf.bilayer.cues import find_cues
 from napari_hlrf.bilayer.examples import FRAMES, Example, pick_pixels, study
 from napari_hlrf.bilayer.filters import appearance_filters, responses, shape_filters
+from napari_hlrf.bilayer.footage import spread
 from napari_hlrf.bilayer.model import ForegroundModel
 from napari_hlrf.bilayer.motons import derivatives, learn_motons
 from napari_hlrf.bilayer.scene import UNCERTAIN, Scene, View
@@ -43,12 +43,12 @@ def train(
         channels = scene.footage.channels
     assert pixels
     assert channels
-    if any(labels for _, labels in videos):
+    labelled = any(labels for _, labels in videos)
+    if labelled:
         for value, name in ((1, "foreground"), (0, "background")):
             if not any((example.marks == value).any() for example in examples):
                 raise InputError(f"The labels have no {name} to learn from.")
-    motons, classifier, weights = fit(examples, settings)
-    return ForegroundModel(settings, pixels, channels, motons, classifier, weights), scene
+    return ForegroundModel(settings, pixels, channels, *fit(examples, settings), labelled), scene
 
 
 def fit(
