@@ -35,8 +35,9 @@ def test_e1_a_correction_outlives_a_rerun_from_the_start(window, long_clip):
 
 def test_e2_a_new_id_is_propagated_and_the_others_stay(window):
     clip = samples.cells(frames=12, size=(96, 128), count=1, seed=1)
+    other = samples.cells(frames=12, size=(96, 128), count=1, seed=3)
     pair = samples.Sample(
-        np.concatenate([clip.video, clip.video], 2),
+        np.concatenate([clip.video, other.video], 2),
         np.pad(clip.labels, [(0, 0), (0, 0), (0, 128)]),
         {},
         "",
@@ -45,14 +46,14 @@ def test_e2_a_new_id_is_propagated_and_the_others_stay(window):
     before = everything(window.work)
     window.go(8)
     window.press("Next id")
-    y, x = centre(clip.labels[8], 1)
+    y, x = centre(other.labels[8], 1)
     new = window.layer.selected_label
     window.brush(new, (y, x + 128), size=22)
     window.press("Run")
     after = everything(window.work)
     assert np.array_equal(after == 1, before == 1)
     for t in (4, 11):
-        assert overlap(after[t, :, 128:] == new, clip.labels[t] == 1) > 0.5
+        assert overlap(after[t, :, 128:] == new, other.labels[t] == 1) > 0.5
 
 
 def test_e3_a_rerun_of_one_id_on_some_frames_changes_nothing_else(window, long_clip):

@@ -120,7 +120,7 @@ def test_the_tables_list_objects_and_events_and_a_click_goes_there(window, vanis
         centre(window.on_screen, 2), abs=0.01
     )
     window.tab("Events")
-    window.click_cell(events, [row.cells[-1] for row in events.table.rows].index("lost"), "event")
+    window.click_cell(events, [row.cells[-1] for row in events.table.rows].index("gone"), "event")
     assert (window.session.frame, window.layer.selected_label) == (4, 2)
 
 

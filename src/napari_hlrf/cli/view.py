@@ -9,12 +9,13 @@ from napari_hlrf.cli.options import FirstFrame, SettingsPath, with_options
 from napari_hlrf.cli.screen import why_no_window
 from napari_hlrf.errors import HlrfError, InputError
 from napari_hlrf.io import Choices
+from napari_hlrf.settings import Settings
 
 if TYPE_CHECKING:
     from napari_hlrf.widgets.dock import PropagationWidget
 
 
-@with_options(reading=Choices)
+@with_options(settings=Settings, reading=Choices)
 def view(
     path: Annotated[
         Path | None, typer.Argument(help="A .hlrf project, a video, a stack or a folder of frames.")
@@ -25,6 +26,7 @@ def view(
     frame: FirstFrame = None,
     settings_path: SettingsPath = None,
     *,
+    settings: dict[str, Any],
     reading: dict[str, Any],
 ) -> None:
     """Open a video or a project in napari, with the dock.
@@ -38,11 +40,10 @@ def view(
         if given is not None and not given.exists():
             raise InputError(f"There is no file or folder {given}.")
     project = path is not None and is_project(path)
-    if project and reading:
-        given_choices = ", ".join(f"`{name}`" for name in reading)
-        raise InputError(f"A project keeps the way its video is read. Leave out {given_choices}.")
+    if project and (options := ", ".join(f"`{name}`" for name in settings | reading)):
+        raise InputError(f"A project keeps its own settings. Leave out {options}.")
     setup = (SettingsFile.load(settings_path) if settings_path else SettingsFile()).changed(
-        {}, reading
+        settings, reading
     )
     if cause := why_no_window():
         raise HlrfError(cause)

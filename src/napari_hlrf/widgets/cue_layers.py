@@ -39,6 +39,7 @@ class CueLayers:
         if not on:
             return
         session = self.desk.need_session()
+        self.desk.need_settings(session.work.settings)
         where = placement_of_axes(session.layer, (-2, -1))
         blank = np.zeros(session.work.shape[1:], np.float32)
         look = where | {"contrast_limits": (0, 1), "blending": "additive", "opacity": 0.6}

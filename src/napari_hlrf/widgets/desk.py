@@ -10,6 +10,7 @@ from qtpy.QtGui import QAction
 from napari_hlrf.errors import HlrfError, InputError
 from napari_hlrf.settings import Settings
 from napari_hlrf.widgets.controls import Message
+from napari_hlrf.widgets.downloads import fetch_encoder
 from napari_hlrf.widgets.forms import ModelForm
 from napari_hlrf.widgets.mouse import Mouse
 from napari_hlrf.widgets.session import Session
@@ -43,6 +44,12 @@ class Desk(QObject):
     def need_session(self) -> Session:
         """The session in hand, begun from the chosen layers if there is none yet."""
         return self.session or self._begin()
+
+    def need_settings(self, settings: Settings | None = None) -> Settings:
+        """`settings`, or those that the dock shows, once any download for them is done."""
+        settings = settings or self.settings.read()
+        fetch_encoder(self.message.window(), settings)
+        return settings
 
     def need_labels(self) -> Session:
         """The session, which must have something to run from or to export."""
@@ -104,8 +111,6 @@ class Desk(QObject):
             self._redraw.start(REDRAW_MS)
 
     def close(self) -> None:
-        if self.signalsBlocked():
-            return
         self.closing.emit()
         self.blockSignals(True)  # The widgets that listen may be gone already.
         self.switch(None)

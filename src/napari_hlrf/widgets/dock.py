@@ -4,9 +4,10 @@ from typing import Any
 
 from magicgui.widgets import Container
 from napari import Viewer
-from qtpy.QtCore import QEvent, QObject, QSize, Qt
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QScrollArea, QSizePolicy, QTabWidget, QWidget
 
+from napari_hlrf.widgets.closing import CloseWatcher
 from napari_hlrf.widgets.controls import column, labelled, row, unwrapped
 from napari_hlrf.widgets.desk import Desk
 from napari_hlrf.widgets.drops import DropTarget
@@ -74,7 +75,7 @@ class PropagationWidget(Container):
         self.native.layout().addWidget(self.scroll)
         self.native.layout().addWidget(desk.message)
 
-        self._watcher = _CloseWatcher(self.native, desk)
+        self._watcher = CloseWatcher(self.native, desk.close)
         chooser.choose_newest()
         desk.changed.emit()
         self.compiler = Worker()
@@ -104,18 +105,3 @@ class _Scroll(QScrollArea):
 
     def minimumSizeHint(self) -> QSize:
         return QSize(max(self.widget().minimumSizeHint().width() + 16, 300), 100)
-
-
-class _CloseWatcher(QObject):
-    """napari closes a dock by taking the widget out of it, and sends no close event."""
-
-    def __init__(self, widget: QWidget, desk: Desk) -> None:
-        super().__init__(widget)
-        self._desk = desk
-        widget.installEventFilter(self)
-        widget.destroyed.connect(desk.close)
-
-    def eventFilter(self, widget: QWidget, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ParentChange and widget.parent() is None:
-            self._desk.close()
-        return False

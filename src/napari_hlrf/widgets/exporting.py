@@ -36,6 +36,8 @@ class Exporter(QObject):
 
     def ask(self) -> None:
         session, zones = self.desk.need_labels(), self.zones.read()
+        if session.work.pending:
+            self.desk.need_settings(session.work.settings)
         window = self.desk.message.window()
         dialog = ExportDialog(window, session.work.video, session.stem, zones, self._ticked)
         if dialog.exec():

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +22,9 @@ from napari_hlrf.io import Video
 from napari_hlrf.io.settings_file import SettingsFile, Unpainted
 from napari_hlrf.io.zones import Zone
 from napari_hlrf.widgets.aids import add_aid, remove_aid
+from napari_hlrf.widgets.closing import CloseWatcher
 from napari_hlrf.widgets.controls import Message, column, folded, heading, row, unwrapped
-from napari_hlrf.widgets.dock import _CloseWatcher, open_dock
+from napari_hlrf.widgets.dock import open_dock
 from napari_hlrf.widgets.foreground_layers import LayerBox, lazy_layer, training_frames
 from napari_hlrf.widgets.forms import ModelForm
 from napari_hlrf.widgets.image_layers import video_of
@@ -109,7 +109,7 @@ class ForegroundWidget(Container):
         self.native.layout().addWidget(body)
         self.worker.failed.connect(self.message.warn)
         self._clock.timeout.connect(self._redraw)
-        self._watcher = _CloseWatcher(self.native, SimpleNamespace(close=self._close))
+        self._watcher = CloseWatcher(self.native, self._close)
         self._redraw()
         self.message.say("Press Train to see the foreground, or Track to follow the animals.")
 

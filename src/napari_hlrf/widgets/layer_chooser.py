@@ -55,7 +55,7 @@ class LayerChooser:
     def new(self) -> Session:
         """An empty result layer on the chosen video."""
         image = self.need_image()
-        work = Annotation(video_of(image), settings=self.desk.settings.read())
+        work = Annotation(video_of(image), settings=self.desk.need_settings())
         return show_annotation(self.viewer, image, work)
 
     def begin(self) -> Session:
@@ -69,7 +69,7 @@ class LayerChooser:
         point = self._painted_at.get(painted.unique_id, self.viewer.dims.point)
         shown = int(np.clip(np.round(image.world_to_data(point)[axis]), 0, len(video) - 1))
         frames = painted_frames(painted, image, axis, shown)
-        work = Annotation(video, settings=self.desk.settings.read())
+        work = Annotation(video, settings=self.desk.need_settings())
         try:
             for t, frame in frames:
                 work.set_labels(t, frame, direction="both")

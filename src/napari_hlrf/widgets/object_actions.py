@@ -114,6 +114,8 @@ class ObjectActions:
         def say(result: Any) -> None:
             self.desk.message.say(f"{report.format(result)}. Ctrl+Z takes it back.")
 
+        if session.work.pending:  # It may have to compute a frame first.
+            self.desk.need_settings(session.work.settings)
         self.desk.message.say("Working…")
         session.operate(lambda: getattr(session.work, operation)(*arguments), say)
 

@@ -81,6 +81,7 @@ class ProjectMenu:
         """A project, or a video that is read with `choices`."""
         if is_project(path):
             self._add(project_layer_data(Path(path), self.desk.viewer))
+            self.desk.message.say("Opened. Each change is saved by itself.")
             return
         with warnings.catch_warnings(action="ignore", category=ReadingWarning):
             video = open_asking(path, **choices)
@@ -153,8 +154,11 @@ class ProjectMenu:
         self.desk.message.say(f"New labels will use all {len(layers)} channels.")
 
     def _add(self, layers: list[tuple[Any, dict[str, Any], str]]) -> None:
+        """Add them, and go to the first frame, where napari would start in the middle."""
         for description in layers:
-            self.desk.viewer.add_layer(Layer.create(*description))
+            layer = self.desk.viewer.add_layer(Layer.create(*description))
+        dims = self.desk.viewer.dims
+        dims.set_point(dims.ndim - layer.ndim, layer.data_to_world((0,) * layer.ndim)[0])
 
     def _choose_unsaved(self, title: str) -> Path | None:
         found = {

@@ -47,6 +47,7 @@ class MouseTool:
         self.desk.mouse.release()
         self.action.setChecked(False)
         if on:
+            self.desk.need_settings()
             session = self.desk.need_session()
             self.desk.mouse.grab(session, lambda event: self.drag(session, event), self._put_down)
             self.action.setChecked(True)

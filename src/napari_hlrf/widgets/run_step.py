@@ -103,7 +103,7 @@ class RunStep:
             self.desk.session.stop()
 
     def _ready_session(self) -> Session:
-        settings = self.desk.settings.read()
+        settings = self.desk.need_settings()
         session = self.desk.need_labels()
         session.work.configure(settings)
         return session
@@ -111,7 +111,7 @@ class RunStep:
     def _set_follow(self, on: bool) -> None:
         session = self.desk.need_session()
         if on:
-            session.work.configure(self.desk.settings.read())
+            session.work.configure(self.desk.need_settings())
         session.follow(on)
 
     def _set_unsure(self, on: bool) -> None:

@@ -127,7 +127,7 @@ class Session(QObject):
         return int(self.layer.selected_label)
 
     def take_ids(self, count: int) -> list[int]:
-        """Ids for a tool, each given once. The first is the one on offer, so that none is skipped."""
+        """Ids for a tool, each given once. The one on offer comes first, so none is skipped."""
         offered = self.work.new_id()
         ids = [offered] if count and offered != self._taken_id else []
         self._taken_id = offered if ids else self._taken_id

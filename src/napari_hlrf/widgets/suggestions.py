@@ -34,7 +34,7 @@ class Suggester:
 
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
-        self._seeder: tuple[Any, int, Seeder] | None = None
+        self._seeder: tuple[Any, Seeder] | None = None
 
     def ask(
         self,
@@ -43,14 +43,15 @@ class Suggester:
         merge: Callable[[Labels, Any], Labels] | None = None,
     ) -> None:
         """`find` runs in the background; `merge` adds its result to the frame as it then is."""
-        t, video = session.frame, session.work.video
+        t, video, settings = session.frame, session.work.video, self.desk.need_settings()
+        deep = settings.model_dump(include={"features", "encoder"})
 
         def job() -> Any:
             from napari_hlrf.seeding import Seeder
 
-            if self._seeder is None or self._seeder[:2] != (video, t):
-                self._seeder = video, t, Seeder(video.read(t), rgb=video.rgb)
-            return find(self._seeder[2])
+            if self._seeder is None or self._seeder[0] != (video, t, deep):
+                self._seeder = (video, t, deep), Seeder(video.read(t), rgb=video.rgb, **deep)
+            return find(self._seeder[1])
 
         def place(found: Any) -> None:
             if merge is not None:

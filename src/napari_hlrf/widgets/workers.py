@@ -17,6 +17,8 @@ class Worker(QObject):
     """
 
     failed = Signal(str)
+    idle = Signal()
+    """The last job has been answered, however it ended."""
     _finished = Signal(object, object, object)
 
     def __init__(self) -> None:
@@ -73,3 +75,6 @@ class Worker(QObject):
                 then(result)
         except HlrfError as problem:
             self.failed.emit(str(problem))
+        finally:
+            if not self.busy:
+                self.idle.emit()
