@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -134,20 +133,17 @@ def _keep(store: Store, key: int, task: Task, outcome: Outcome, stored: Record) 
     }
     last_seen = store.frames.record(task.source).objects
     judged = {
-        i: Row(0, *last_seen.get(i, (0, 0.0, 0.0))[1:3], round(float(sure), 3), why, direction)
+        int(i): Row(0, *last_seen.get(i, (0, 0.0, 0.0))[1:3], round(float(sure), 3), why, direction)
         for i, (sure, why) in outcome.verdicts.items()
         if i not in spoken and i not in task.barred
     }
     known = kept | judged
     lost = {i: row for i, row in known.items() if not row.area}
-    record = Record(
-        lost | rows_for(objects, known, direction),
-        blank=bool(outcome.blank),
-        states=stored.states | {direction: outcome.state},
-    )
+    rows = rows_for(objects, known, direction)
     pairs = {*outcome.contacts, *(pair for pair in stored.contacts if redone.isdisjoint(pair))}
-    contacts = frozenset((int(a), int(b)) for a, b in pairs if record.present >= {a, b})
-    store.frames.put(t, labels, replace(record, contacts=contacts), stored)
+    contacts = frozenset((int(a), int(b)) for a, b in pairs if a in rows and b in rows)
+    states = stored.states | {direction: outcome.state}
+    store.frames.put(t, labels, Record(lost | rows, contacts, bool(outcome.blank), states), stored)
 
     born = frozenset(i for i in map(int, outcome.born) if i in task.new_ids)
     for label in born:

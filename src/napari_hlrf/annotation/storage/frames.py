@@ -76,6 +76,7 @@ class FrameStore:
         self._journal, self._shape = journal, shape
         self._recent: dict[int, tuple[int, Labels]] = {}
         self._written: tuple[bytes, Labels] | None = None
+        self._written_record: tuple[bytes, Record] | None = None
 
     def labels(self, t: int) -> Labels:
         """Read-only."""
@@ -107,7 +108,9 @@ class FrameStore:
         return labels
 
     def record(self, t: int) -> Record:
-        data = self._journal.read("record", t)
+        data, written = self._journal.read("record", t), self._written_record
+        if written and written[0] == data:
+            return written[1]
         try:
             return Record() if data is None else _RECORD.validate_json(data)
         except ValidationError as error:
@@ -116,11 +119,11 @@ class FrameStore:
     def put(self, t: int, labels: Labels, record: Record, old: Record) -> None:
         """Replace a frame whose record was `old`. The store now owns `labels`."""
         journal = self._journal
-        data = self._encode(labels)
+        data, text = self._encode(labels), _RECORD.dump_json(record, exclude_defaults=True)
         journal.write("labels", t, data)
-        journal.write("record", t, _RECORD.dump_json(record, exclude_defaults=True))
+        journal.write("record", t, text)
         labels.flags.writeable = False
-        self._written = data, labels
+        self._written, self._written_record = (data, labels), (text, record)
         self.rate(t, record)
         self.turn(t, record.present ^ old.present)
 
