@@ -83,7 +83,12 @@ class Drift:
                     verdicts[label] = Verdict(0.0, "it was lost")
                 continue
             parts = {label: slice(None)}
-            if t in self.divisions and way > 0 and label not in task.undividable and len(set(y)) > 1:
+            if (
+                t in self.divisions
+                and way > 0
+                and label not in task.undividable
+                and len(set(y)) > 1
+            ):
                 parts = {next(fresh): y < y.mean(), next(fresh): y >= y.mean()}
                 parents |= dict.fromkeys(parts, label)
             for part, pixels in parts.items():

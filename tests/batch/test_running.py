@@ -13,10 +13,12 @@ import pytest
 import tifffile
 from distributed import LocalCluster
 from lab_files import hlrf, read_csv, start_hlrf, wait_for, write_clip
+from rigs import overlaps, plate_of_wells
 
-from napari_hlrf import Annotation, Settings, propagate
+from napari_hlrf import Annotation, Settings, propagate, train_foreground
 from napari_hlrf.batch import Result, cluster, find_jobs, run_batch
 from napari_hlrf.io.settings_file import SettingsFile
+from napari_hlrf.io.zones import Zone
 
 LONG = 150
 
@@ -172,3 +174,20 @@ def test_a_video_that_is_cut_short_needs_review(tmp_path, scheduler):
     row = summary(tmp_path / "out")["a"]
     assert (row["status"], row["frames"]) == ("review", "4")
     assert "only 4 can be read" in row["details"]
+
+
+@pytest.mark.parametrize("trained", [False, True])
+def test_a_plate_is_tracked_with_no_painting(tmp_path, scheduler, trained):
+    video, truth, wells = plate_of_wells(20)
+    tifffile.imwrite(tmp_path / "plate.tif", video)
+    zones = tuple(Zone.of(name=f"well {i}", polygon=w.tolist()) for i, w in enumerate(wells, 1))
+    SettingsFile(zones=zones).save(tmp_path / "s.json")
+    arguments = ["batch", tmp_path, "-o", tmp_path / "out", "--settings", tmp_path / "s.json"]
+    if trained:
+        train_foreground([(video, {5: truth[5], 15: truth[15]})]).save(tmp_path / "rig.npz")
+        arguments += ["--model", tmp_path / "rig.npz"]
+    assert hlrf(*arguments, "--count", 1, *scheduler) == 0
+    found = tifffile.imread(tmp_path / "out/plate_labels.tif")
+    assert all(overlaps(found == i, truth == i).mean() > 0.6 for i in range(1, 7))
+    rows = read_csv(tmp_path / "out/plate_tracks.csv")
+    assert [row[f"time_frame_in_well {row['id']}"] for row in rows] == ["20"] * 6

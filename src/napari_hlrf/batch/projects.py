@@ -10,17 +10,18 @@ from napari_hlrf.errors import InputError
 from napari_hlrf.io import ExistsError, Video
 from napari_hlrf.io.failures import reading
 from napari_hlrf.io.labels import LabelFile
-from napari_hlrf.io.settings_file import SettingsFile, own_values
+from napari_hlrf.io.settings_file import own_values
 from napari_hlrf.io.staging import staged
+from napari_hlrf.settings import Settings
 
 _STARTED_FROM = "started-from.json"
 
 
 def start_project(
-    path: Path, video: Video, labels: LabelFile | None, setup: SettingsFile, overwrite: bool
+    path: Path, video: Video, labels: LabelFile | None, settings: Settings, overwrite: bool
 ) -> Annotation:
     """A new project, or the one that began the same way, with all that was done in it since."""
-    terms = {"start": _digest(video, labels, setup), "settings": own_values(setup.settings)}
+    terms = {"start": _digest(video, labels), "settings": own_values(settings)}
     stamp = path / _STARTED_FROM
     if overwrite and is_project(path):
         discard_project(path)
@@ -29,7 +30,7 @@ def start_project(
             raise InputError(f"{path} is not a project, so it is not replaced.")
         # Built aside, so that a project that exists has all of its starting labels.
         with staged(path) as stage:
-            with Annotation(video, stage, settings=setup.settings) as work:
+            with Annotation(video, stage, settings=settings) as work:
                 if labels is not None:
                     labels.apply(work)
             (stage / _STARTED_FROM).write_text(json.dumps(terms), "ascii")
@@ -44,7 +45,7 @@ def start_project(
     # Settings that were tuned in the project since stay, unless the command has new ones.
     if before != terms:
         try:
-            work.configure(setup.settings)
+            work.configure(settings)
             with staged(stamp) as stage:
                 stage.write_text(json.dumps(terms), "ascii")
         except BaseException:
@@ -61,12 +62,8 @@ def discard_project(path: Path) -> None:
     path.rmdir()
 
 
-def _digest(video: Video, labels: LabelFile | None, setup: SettingsFile) -> str:
+def _digest(video: Video, labels: LabelFile | None) -> str:
     digest = hashlib.sha256(video.fingerprint.encode())
     for t, ids in (labels or {}).items():
         digest.update(t.to_bytes(8, "little") + ids.astype("<u4").tobytes())
-    if labels is None and (how := setup.foreground):
-        digest.update(how.model_dump_json(exclude={"model"}).encode())
-        digest.update(json.dumps([zone.polygon for zone in setup.zones]).encode())
-        digest.update(how.model.read_bytes() if how.model else b"")
     return digest.hexdigest()

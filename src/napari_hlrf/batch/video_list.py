@@ -21,7 +21,7 @@ _OWN = ("video", "labels", "name", "frame")
 _FOREGROUND = ("model", "count")
 _COLUMNS = (*_OWN, *_FOREGROUND, *Choices.model_fields, *Settings.model_fields)
 _TEXT = ("video", "labels", "name", "model", "channels", "channel_names", "crop", "frames")
-_NOTHING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "-")
+_NOTHING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "-")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _LARGEST_BYTES = 16 << 20
 # Spreadsheets write these in the user's language.
@@ -43,7 +43,9 @@ def read_list(path: Path, blank: Job) -> list[Job]:
     jobs = []
     for line, cells in rows:
         row = {
-            name: cell for name, cell in zip(header, cells, strict=False) if cell not in _NOTHING
+            name: cell
+            for name, cell in zip(header, cells, strict=False)
+            if cell and (name == "name" or cell not in _NOTHING)
         }
         job = replace(blank, source=_path(path, row["video"]) if "video" in row else path)
         try:
@@ -118,8 +120,10 @@ def _plain(column: str, cell: str, delimiter: str) -> str:
     """Undo what a spreadsheet does to numbers and words."""
     decimal_mark = "," if delimiter == ";" else "."
     if re.fullmatch("[1-9][0-9]{0,2}[.,][0-9]{3}", cell) and decimal_mark not in cell:
+        whole, part = re.split("[.,]", cell)
         raise InputError(
-            f"{column} is {cell}, which may or may not be thousands. Add a 0 to a fraction."
+            f"{column} is {cell}, which may or may not be thousands. "
+            f"Write {whole}{part} or {whole}.{part}0."
         )
     if re.fullmatch("[0-9.,eE+x× -]+", cell):
         return re.sub("^([0-9]+)\\.0+$", "\\1", cell.replace(",", "."))

@@ -51,7 +51,7 @@ def _open(job: Job) -> Annotation:
     if job.source != job.project:
         video = as_video(open_video(job.source, **job.setup.reading.given()))
         labels = read_labels(job.labels, video, job.frame) if job.labels else None
-        return start_project(job.project, video, labels, job.setup, overwrite=False)
+        return start_project(job.project, video, labels, job.setup.settings, overwrite=False)
     work = Annotation.open(job.project)
     try:
         own = SettingsFile(work.settings).changed(job.changes, {})

@@ -47,7 +47,7 @@ def propagate(
     clip = as_video(open_video(video, **setup.reading.given()))
     keyframes = read_labels(labels, clip, frame)
     if out.suffix.lower() == ".hlrf":
-        with start_project(out, clip, keyframes, setup, overwrite) as work:
+        with start_project(out, clip, keyframes, setup.settings, overwrite) as work:
             _run(work)
     else:
         format = check_target(out, None, clip, overwrite)

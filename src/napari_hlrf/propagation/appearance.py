@@ -47,6 +47,9 @@ class Appearance:
         deep = self.forest.tally(leaves, (weights * depths)[:, None])
         self._depths = (deep + self._prior / 2) / (counts.sum(axis=1, keepdims=True) + self._prior)
 
+        places = np.concatenate([lesson.places for lesson in lessons])
+        self.skill = self._held_out_overlap(leaves, values, places)
+
         # The keyframes lie one above the other on a plane of blocks, a block apart.
         block = np.clip(1.5 * self.typical_radius, 12, 60)
         self._grid = np.maximum(np.round(np.array(shape) / block), 1).astype(int)
@@ -62,6 +65,19 @@ class Appearance:
                 self._anchors.setdefault(int(i), []).append((n, *centre, area))
         order, self._starts = order_by(np.concatenate(blocks), len(lessons) * self._grid.prod())
         self._local = (leaves[order], classes[order], weights[order])
+
+    def _held_out_overlap(self, leaves: Array, values: Floats, places: Floats) -> float:
+        """The IoU on the keyframes, where each square of a chequerboard is judged by the others."""
+        white = (places // (2 * self.typical_radius)).sum(axis=1) % 2 == 0
+        values = np.column_stack([values[:, 0], values[:, 1:].sum(axis=1)])
+        shared = union = 1e-9
+        for asked in (white, ~white):
+            counts = self.forest.tally(leaves[~asked], values[~asked])
+            votes = vote(leaves[asked], counts / (counts.sum(axis=1, keepdims=True) + self._prior))
+            ground, objects = values[asked].T
+            shared += objects[votes[1] > votes[0]].sum()
+            union += objects.sum() + ground[votes[1] > votes[0]].sum()
+        return float(shared / union)
 
     def scores(self, leaves: Array) -> Floats:
         """(classes, N): the global level. Scores sum to less than 1 where it has seen little."""

@@ -48,10 +48,13 @@ def cut_into_bodies(
     head_start = np.zeros_like(cost)
     if depth is not None:
         cost += np.float32(BORDER_COST) * (1 - depth) ** np.float32(BORDER_POWER)
-        cores = np.append(0, CORE * np.sqrt(tracks["usual"] / np.pi)).astype(np.float32)
+        radii = np.sqrt(tracks["usual"] / np.pi)
+        cores = np.append(1, CORE * radii).astype(np.float32)
         mean_cost = cost[kinds > 0].mean() if kinds.any() else 1
-        head_start = np.float32(HEAD_START * mean_cost) * np.minimum(
-            inner_distance(expected), cores.take(expected)
+        # Every core gets the same head start, or a large object would eat its neighbours.
+        lead = HEAD_START * mean_cost * CORE * (np.median(radii) if len(radii) else 1)
+        head_start = np.float32(lead) * np.minimum(
+            inner_distance(expected) / cores.take(expected), 1
         )
     owners = spread(seeds, head_start, cost, kinds)[0]
     # Foreground that no track reaches is told apart by its kind alone.
@@ -62,9 +65,21 @@ def cut_into_bodies(
         height = cv2.GaussianBlur(inner_distance(shares) * (kinds > 0), (3, 3), 0)
         height *= 1 - np.float32(DEPTH_IN_HEIGHT) * (1 - depth)
         image = split_at_waists(shares, height, WAIST)
+    return describe_bodies(image, owners, kinds, evidence, expected, len(tracks), cost)
+
+
+def describe_bodies(
+    image: Array,
+    owners: Array,
+    kinds: Array,
+    evidence: Floats,
+    expected: Array,
+    tracks: int,
+    cost: Floats,
+) -> Bodies:
     shapes = find_objects(image)
     overlaps, totals, owner, kind = _tally(
-        image, len(shapes.ids), expected, len(tracks), evidence, owners, kinds
+        image, len(shapes.ids), expected, tracks, evidence, owners, kinds
     )
     at_edge = ((shapes.boxes[:, :2] == 0) | (shapes.boxes[:, 2:] == kinds.shape)).any(axis=1)
     touching = touching_pairs(image) - 1

@@ -1,4 +1,4 @@
-"""The objects of one step: which are redone, where they are looked for, and where they should be."""
+"""The objects of one step: which are redone, where to look for them, and where they should be."""
 
 from dataclasses import dataclass
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from napari_hlrf.propagation.borders import Drawn
 from napari_hlrf.propagation.lookalikes import find_lookalikes
 from napari_hlrf.propagation.optics import Optics
 from napari_hlrf.propagation.task import Lesson
+from napari_hlrf.vision.contours import trace_outlines
 from napari_hlrf.vision.objects import Objects, find_objects, relabel
 from napari_hlrf.vision.regions import inner_distance
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
@@ -29,6 +31,7 @@ class Examples:
     """The objects that the user vouches for."""
     lookalikes: Objects
     """Unlabelled things that look like them."""
+    drawn: Drawn
     features: Bytes
     """(N, features)"""
     ids: Array
@@ -58,6 +61,7 @@ def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: 
     ids = present if lesson.ids is None else present[np.isin(present, list(lesson.ids))]
     vouched = relabel(labels, ids, ids)
     objects = find_objects(vouched)
+    drawn = Drawn(optics.look(lesson.frame, optics.whole), trace_outlines(vouched, objects))
     ring = ring_width(np.median(objects.radii)) if len(ids) else 0
 
     window = optics.whole
@@ -101,6 +105,7 @@ def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: 
         lesson.frame,
         objects,
         lookalikes,
+        drawn,
         np.ascontiguousarray(features),
         owners,
         *(values.astype(np.float32) for values in (depths, places, weights)),

@@ -8,9 +8,16 @@ import numpy as np
 from napari_hlrf.propagation.bodies import Bodies, cut_into_bodies
 from napari_hlrf.propagation.founding import found_herd
 from napari_hlrf.propagation.identity import Rules, identify
-from napari_hlrf.propagation.ledger import _crowded
 from napari_hlrf.propagation.task import Verdict
-from napari_hlrf.propagation.tracks import SHORT, TRACK, advance, new_tracks, radii, still_sought
+from napari_hlrf.propagation.tracks import (
+    SHORT,
+    TRACK,
+    advance,
+    find_crowded,
+    new_tracks,
+    radii,
+    still_sought,
+)
 from napari_hlrf.vision.flow import optical_flow
 from napari_hlrf.vision.objects import find_objects, paint_ellipses, relabel, touching_pairs
 from napari_hlrf.vision.regions import spread
@@ -76,7 +83,7 @@ class Herd:
         rows, tracks, jumped = self._admit(rows, settled)
 
         seen, pairs = _sightings(rows, len(tracks)), touching_pairs(rows) - 1
-        after = advance(tracks, seen, _crowded(tracks, seen, pairs))
+        after = advance(tracks, seen, find_crowded(tracks, seen, pairs))
         self._labels = np.append(0, after["id"]).astype(np.int32).take(rows)
         self._tracks = after if self._count else after[still_sought(after)]
         verdicts = {

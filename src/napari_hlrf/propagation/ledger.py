@@ -7,7 +7,14 @@ from napari_hlrf.propagation.scene import Reading, Scene
 from napari_hlrf.propagation.school import Knowledge
 from napari_hlrf.propagation.state import State
 from napari_hlrf.propagation.task import Outcome, Task, Verdict
-from napari_hlrf.propagation.tracks import TRACK, advance, new_tracks, still_sought, tracks_of
+from napari_hlrf.propagation.tracks import (
+    TRACK,
+    advance,
+    find_crowded,
+    new_tracks,
+    still_sought,
+    tracks_of,
+)
 from napari_hlrf.propagation.verdicts import judge, judge_lost
 from napari_hlrf.vision.objects import find_objects, relabel, touching_pairs
 from napari_hlrf.vision.resample import enlarge_labels
@@ -61,7 +68,7 @@ class Ledger:
         self._looked_for[rows] = True
         sighted = seen["area"][:known] > 0
         self._sightings[rows[sighted]] = seen[:known][sighted]
-        self._crowded[rows] |= _crowded(scene.tracks, seen, contacts)
+        self._crowded[rows] |= find_crowded(scene.tracks, seen, contacts)
         seen["id"] = ids
         self._arrivals.append(seen[known:])
 
@@ -133,11 +140,3 @@ class Ledger:
             self._labels[np.isin(self._labels, names[recruits])] = 0
             self._recruited |= set(names[recruits].tolist())
         return recruits
-
-
-def _crowded(tracks: Array, seen: Array, contacts: Array) -> Array:
-    """Which tracks touch one of their kind, and have lost area together with it."""
-    pairs = contacts[(contacts < len(tracks)).all(axis=1)]
-    alike = tracks["kind"][pairs[:, 0]] == tracks["kind"][pairs[:, 1]]
-    shrunk = seen["area"][pairs].sum(axis=1) < 0.9 * tracks["usual"][pairs].sum(axis=1)
-    return np.isin(np.arange(len(tracks)), pairs[alike & shrunk])

@@ -47,8 +47,11 @@ def find_lookalikes(planes: Bytes, labels: Array, free: Mask) -> Array:
     )
     belief = vote(forest.leaves(planes), counts[:, :1] / (counts.sum(1, keepdims=True) + 1))
     found = cv2.GaussianBlur(belief.reshape(labels.shape), (0, 0), max(radius / 8, 0.5)) > 0.5
-    ground = (found & free).astype(np.int32)
+    # What only fringes a painted object has no waist to it, and so is a part of its body.
+    ground = (found | (labels > 0)).astype(np.int32)
     bodies = split_at_waists(ground, inner_distance(ground), 0.7)
+    taken = np.bincount(bodies[~free], minlength=bodies.max() + 1)
+    bodies *= free & (taken < 0.25 * np.bincount(bodies.ravel()))[bodies]
 
     seen = find_objects(bodies)
     small, large = np.percentile(painted.areas, [25, 75])

@@ -25,7 +25,6 @@ TRACE_STRIDE = 8
 """The way back to the keyframe is stored on a grid of this spacing."""
 EPSILON, SMOOTH = 8.0, 8.0
 """Eq. 7's ε in grey levels, which is also the unit of its image gradient."""
-BLUR = 0.0
 
 
 class PaperMethod:

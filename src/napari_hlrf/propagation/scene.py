@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from napari_hlrf.propagation import fusion
-from napari_hlrf.propagation.bodies import cut_into_bodies
+from napari_hlrf.propagation.bodies import cut_into_bodies, describe_bodies
 from napari_hlrf.propagation.identity import Identities, Rules, identify
 from napari_hlrf.propagation.motion import (
     Ground,
@@ -16,6 +16,7 @@ from napari_hlrf.propagation.motion import (
     motion_evidence,
 )
 from napari_hlrf.propagation.school import Knowledge
+from napari_hlrf.propagation.tracing import trace_bodies
 from napari_hlrf.propagation.tracks import SHORT
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.regions import inner_distance
@@ -71,6 +72,25 @@ def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Ru
     fused = fusion.fuse_kinds(gains, pixels, scene.look, settings.alpha, radius)
 
     depth = None
+    if knowledge.borders:
+        belief = np.full(expected.shape, -1, np.float32)
+        scores = appearance.scores(leaves)
+        belief.ravel()[pixels] = scores[1:].sum(axis=0) - scores[0]
+        image = trace_bodies(
+            knowledge.borders,
+            scene.look,
+            fused.kinds,
+            belief,
+            expected,
+            appearance.typical_area,
+            settings.divisions,
+        )
+        ones = np.ones(image.shape, np.float32)
+        bodies = describe_bodies(
+            image, 0 * image, np.sign(image), 2 * ones, expected, len(tracks), ones
+        )
+        areas = np.bincount(expected[inside], minlength=len(tracks) + 1)[1:]
+        return Reading(identify(bodies, tracks, areas, rules), fused._replace(shares=ones), camera)
     if knowledge.crowd:
         depth = np.zeros(expected.shape, np.float32)
         depth.ravel()[pixels] = appearance.depths(leaves)

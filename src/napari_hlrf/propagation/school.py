@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_hlrf.propagation.appearance import Appearance
+from napari_hlrf.propagation.borders import Borders
 from napari_hlrf.propagation.examples import Examples, take_examples
 from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.propagation.optics import Optics, working_factor
@@ -13,6 +14,7 @@ from napari_hlrf.settings import Settings
 from napari_hlrf.vision.objects import find_objects
 from napari_hlrf.vision.types import Frames
 
+WEAK = 0.8
 FOUNDING_LESSONS = 6
 """So many of the first keyframes that bring in objects are always learnt from."""
 NEAR_LESSONS = 10
@@ -23,6 +25,7 @@ NEAR_LESSONS = 10
 class Knowledge:
     optics: Optics
     appearance: Appearance
+    borders: Borders | None
     lessons: list[Examples]
     crowd: bool
     """Whether the video holds objects that look like each other."""
@@ -93,7 +96,12 @@ class School:
         newcomers = wanted == "always" or (wanted == "auto" and 4 * unpainted <= painted)
         shared = len(appearance.kinds) > appearance.kind_count
         crowd = bool(unpainted or shared or newcomers or self.settings.divisions)
-        return Knowledge(optics, appearance, taught, crowd, newcomers)
+        borders = (
+            Borders([e.drawn for e in taught if len(e.drawn.outlines)], appearance.typical_radius)
+            if crowd and appearance.skill < WEAK
+            else None
+        )
+        return Knowledge(optics, appearance, borders, taught, crowd, newcomers)
 
     def _objects(self, lesson: Lesson) -> dict[int, float]:
         """{id: radius} of the objects that the user vouches for."""

@@ -2,7 +2,9 @@
 
 import io
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -14,24 +16,24 @@ VERSION = b"1"
 """A state is only a hint, so one of another version is dropped and its labels still serve."""
 
 
-def _empty(*shape: int, dtype: np.dtype | type = np.int64) -> Array:
-    return field(default_factory=lambda: np.zeros((0, *shape), dtype))
+def _empty(*shape: int, dtype: np.dtype | type = np.int64) -> Callable[[], Array]:
+    return partial(np.zeros, (0, *shape), dtype)
 
 
 @dataclass(frozen=True)
 class State:
-    course: Array = _empty()
+    course: Array = field(default_factory=_empty())
     """The direction of the run, the working factor, and the last frame that was not blank."""
-    tracks: Array = _empty(dtype=TRACK)
-    fade: Array = _empty()
+    tracks: Array = field(default_factory=_empty(dtype=TRACK))
+    fade: Array = field(default_factory=_empty())
     """The fade to see the next frame with."""
-    recalled: Array = _empty()
+    recalled: Array = field(default_factory=_empty())
     """Earlier frames whose ground is compared with the next frame's,"""
-    clear: Array = _empty(0, 0, dtype=np.uint8)
+    clear: Array = field(default_factory=_empty(0, 0, dtype=np.uint8))
     """where each showed it,"""
-    cameras: Array = _empty(3, 3, dtype=np.float64)
+    cameras: Array = field(default_factory=_empty(3, 3, dtype=np.float64))
     """and the homography from this frame to each."""
-    trace: Array = _empty(0, 2, dtype=np.float32)
+    trace: Array = field(default_factory=_empty(0, 2, dtype=np.float32))
     """For the paper's method: a coarse map of the way back to the keyframe."""
 
     def to_bytes(self) -> bytes:

@@ -50,7 +50,6 @@ class Task:
     """Ids that must not divide or join here, because the user has painted them further on."""
     lineage: Mapping[int, int] = field(default_factory=dict)
     """{daughter: mother}, so that daughters run backward into the mother they already have."""
-    labels_at: object = None
 
 
 class Verdict(NamedTuple):

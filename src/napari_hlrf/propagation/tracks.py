@@ -115,3 +115,11 @@ def advance(tracks: Array, sightings: Array, crowded: Array) -> Array:
     tracks[rows] = after
     tracks["age"] += 1
     return tracks
+
+
+def find_crowded(tracks: Array, seen: Array, contacts: Array) -> Array:
+    """Which tracks touch one of their kind, and have lost area together with it."""
+    pairs = contacts[(contacts < len(tracks)).all(axis=1)]
+    alike = tracks["kind"][pairs[:, 0]] == tracks["kind"][pairs[:, 1]]
+    shrunk = seen["area"][pairs].sum(axis=1) < 0.9 * tracks["usual"][pairs].sum(axis=1)
+    return np.isin(np.arange(len(tracks)), pairs[alike & shrunk])

@@ -55,6 +55,13 @@ class Weights(NamedTuple):
     lapart: float = 0.0
     dnovel: float = 0.0
     dmid: float = 0.0
+    erode: float = 0.7
+    dground: float = 0.1
+    snap: float = 10
+    hold: float = 3
+    ssm: float = 1
+    slook: float = 1
+    srounds: float = 2
     least: float = 3.0
     teach: float = 5.0
     keep: float = 0.5
@@ -78,7 +85,11 @@ def learn_look(planes: Bytes, shares: Floats, weights: Floats, w: Weights) -> Fl
     drawn = np.searchsorted(running, np.linspace(0, running[-1], 4002)[1:-1])
     taught = shares.ravel()[drawn]
     forest = Forest.grow(
-        flat[:, drawn].T, random.random(len(drawn)) < taught, trees=int(w.trees), depth=int(w.depth), bag=1000
+        flat[:, drawn].T,
+        random.random(len(drawn)) < taught,
+        trees=int(w.trees),
+        depth=int(w.depth),
+        bag=1000,
     )
     leaves = forest.leaves(planes)
     counts = forest.tally(leaves[drawn], np.column_stack([taught, 1 - taught]).astype(np.float32))
@@ -109,7 +120,9 @@ class Cut:
         """Learn the look from the outline so far, and draw the outline anew."""
         for _ in range(rounds):
             taught = self.shares + self.w.memory * (self.guess - self.shares)
-            self._look = self.w.look * learn_look(self.view.planes, taught, self._attention, self.w)
+            self._look = self.w.look * learn_look(
+                self.view.filters, taught, self._attention, self.w
+            )
             self.draw()
 
     def draw(self, bonus: Floats | float = 0) -> None:
@@ -118,7 +131,11 @@ class Cut:
         stiffness = np.full_like(self._outline_cost, self.w.stiff)
         cost = self._outline_cost
         if self.w.ledge:
-            cost = cost / (1 + self.w.ledge * np.hypot(*np.gradient(cv2.GaussianBlur(self._look / self.w.look, (0, 0), 0.8))))
+            cost = cost / (
+                1
+                + self.w.ledge
+                * np.hypot(*np.gradient(cv2.GaussianBlur(self._look / self.w.look, (0, 0), 0.8)))
+            )
         self.shares = fuse(gains, cost, stiffness, iterations=int(self.w.iters))[1]
 
     def obey(self, inside: Array, outside: Array) -> None:

@@ -13,7 +13,7 @@ from napari_hlrf.vision.types import Array, Floats, Mask
 from napari_hlrf.vision.windows import Window
 
 ANGLES, PER_OCTAVE, SMALLEST = 64, 12, 2.0
-BEND, POWER, FAR, UNLIKE, CROSSED = 0.08, 0.5, 0.0, 0.0, 0.1
+BEND, POWER, FAR, UNLIKE, CROSSED = 0.1, 0.3, 0.0, 0.0, 0.1
 BARRED = -100.0
 
 

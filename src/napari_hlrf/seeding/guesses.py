@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from napari_hlrf.seeding.cut import SURE, Cut, bounds, learn_look, parts_with, weights_for
+from napari_hlrf.seeding.cut import SURE, Cut, bounds, parts_with, weights_for
 from napari_hlrf.seeding.view import Frame, View
 from napari_hlrf.vision.regions import inner_distance
 from napari_hlrf.vision.types import Array, Floats, Mask
@@ -25,7 +25,9 @@ def in_box(frame: Frame, box: Window) -> Cut:
     offsets = []
     for axis in range(2):
         low, high = box[axis], box[axis + 2]
-        offset = (2 * np.arange(window[axis], window[axis + 2]) + 1 - low - high) / max(high - low - 2 * w.slack, (high - low) / 2)
+        offset = (2 * np.arange(window[axis], window[axis + 2]) + 1 - low - high) / max(
+            high - low - 2 * w.slack, (high - low) / 2
+        )
         at_edge = np.where(offset < 0, low == 0, high == frame.shape[axis])
         offsets.append(np.where(at_edge, OPEN_SIDE * offset, offset).astype(np.float32))
     radius = np.hypot(offsets[0][:, None], offsets[1])
@@ -38,9 +40,14 @@ def in_box(frame: Frame, box: Window) -> Cut:
     if not within.all():
         # Ground is joined to what lies outside the box by a way that crosses no edge.
         cost = np.maximum(view.edges - w.dead, 0.02)
+        ground = ~within
         if frame.deep is not None:
-            prior += w.dnovel * view.novelty(within) + w.dmid
-        apart = view.distance(~within, cost)
+            new = view.novelty(within)
+            side = 2 * round(w.erode * view.shape[0] / view.grid.shape[0]) + 1
+            thin = cv2.erode(new, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
+            prior += w.dnovel * ((thin + new) / 2).clip(-0.5, 0.4) + w.dmid
+            ground = ground | (new < w.dground - 0.5)
+        apart = view.distance(ground, cost)
         prior += w.apart * np.log((apart + 0.5) / (np.median(apart[within]) + 0.5)).clip(-3, 1)
     prior = np.where(within, prior + w.bias, -SURE).astype(np.float32)
     cut = Cut(view, prior, expit(w.first * prior))
@@ -48,7 +55,10 @@ def in_box(frame: Frame, box: Window) -> Cut:
     # Nobody draws a box much wider than the object.
     wanted = bounds(within)
     for _ in range(4):
-        cut.shares *= cv2.dilate(parts_with(cut.mask, np.zeros_like(within), w.stray).view(np.uint8), np.ones((3, 3), np.uint8))
+        cut.shares *= cv2.dilate(
+            parts_with(cut.mask, np.zeros_like(within), w.stray).view(np.uint8),
+            np.ones((3, 3), np.uint8),
+        )
         gaps = np.abs(bounds(cut.mask) - wanted) / np.tile(wanted[2:] - wanted[:2], 2)
         if cut.mask.any() and gaps.max() < w.gap:
             break
@@ -57,12 +67,17 @@ def in_box(frame: Frame, box: Window) -> Cut:
     return cut
 
 
-def near_outline(frame: Frame, rough: Mask, clicks: Array, slack: float = 0, size: float = 1.5) -> Cut:
+def near_outline(
+    frame: Frame, rough: Mask, clicks: Array, slack: float = 0, size: float = 1.5
+) -> Cut:
     """The object whose outline is near that of `rough`."""
     view, shares, depth = _view_of(frame, rough, clicks, size)
-    prior = SNAP * depth / (slack or SLACK)
-    cut = Cut(view, prior, expit(2 * prior))
-    cut.settle(2)
+    w = weights_for(frame.colour)
+    prior = (w.look / slack if slack else w.snap) * depth
+    cut = Cut(view, prior, expit(10 * depth))
+    cut._outline_cost *= w.ssm
+    cut.w = w._replace(look=w.look * w.slook)
+    cut.settle(int(w.srounds))
     if not cut.mask.any():
         cut.shares = shares
     return cut
@@ -71,10 +86,12 @@ def near_outline(frame: Frame, rough: Mask, clicks: Array, slack: float = 0, siz
 def as_drawn(frame: Frame, mask: Mask, clicks: Array) -> Cut:
     """`mask` as it is, ready for `clicks` to correct it."""
     view, shares, depth = _view_of(frame, mask, clicks)
-    return Cut(view, HOLD * np.tanh(3 * depth), shares)
+    return Cut(view, weights_for(frame.colour).hold * np.tanh(3 * depth), shares)
 
 
-def _view_of(frame: Frame, mask: Mask, clicks: Array, size: float = 1.5) -> tuple[View, Floats, Floats]:
+def _view_of(
+    frame: Frame, mask: Mask, clicks: Array, size: float = 1.5
+) -> tuple[View, Floats, Floats]:
     """A view of `mask` and `clicks`, the mask in it, and the signed depth inside it in radii."""
     corners = np.vstack([bounds(mask).reshape(2, 2), clicks, clicks + 1])
     box = Window(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())

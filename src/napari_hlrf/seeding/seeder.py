@@ -17,7 +17,6 @@ from napari_hlrf.seeding.view import Frame
 from napari_hlrf.vision.encoder import DEFAULT_ENCODER, load_encoder
 from napari_hlrf.vision.objects import find_objects, relabel
 from napari_hlrf.vision.types import Array, Labels, Mask
-from napari_hlrf.vision.windows import Window
 
 NO_POINTS = np.empty((0, 2), int)
 SQUARE = np.ones((3, 3), np.uint8)
@@ -46,7 +45,11 @@ class Seeder:
         if rgb and pixels.shape[2] not in (3, 4):
             raise InputError(f"An RGB image has 3 channels, but this one has {pixels.shape[2]}.")
         rgb = pixels.shape[2] == 3 if rgb is None else rgb
-        self._frame = Frame(pixels[..., :3] if rgb else pixels, rgb, load_encoder(encoder or DEFAULT_ENCODER) if features == "deep" else None)
+        self._frame = Frame(
+            pixels[..., :3] if rgb else pixels,
+            rgb,
+            load_encoder(encoder or DEFAULT_ENCODER) if features == "deep" else None,
+        )
         self._in_box = lru_cache(1)(partial(guesses.in_box, self._frame))
 
     def select(

@@ -89,12 +89,15 @@ class View:
     def novelty(self, within: Mask) -> Floats:
         rows = self.grid.reshape(-1, self.grid.shape[2])
         rows = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
-        share = cv2.resize(within.astype(np.float32), self.grid.shape[1::-1], interpolation=cv2.INTER_AREA).ravel()
+        share = cv2.resize(
+            within.astype(np.float32), self.grid.shape[1::-1], interpolation=cv2.INTER_AREA
+        ).ravel()
         out = share < 0.3
         if not out.any() or out.all():
             return np.zeros(self.shape, np.float32)
         sim = rows @ rows.T
-        A = np.exp((sim - 1) / TEMP); np.fill_diagonal(A, 0)
+        A = np.exp((sim - 1) / TEMP)
+        np.fill_diagonal(A, 0)
         A /= A.sum(1, keepdims=True)
         v = (~out).astype(np.float32)
         for _ in range(STEPS):
@@ -119,12 +122,16 @@ class View:
     def resampled(self, image: Array) -> Floats:
         """An image or mask of the window, at the view's resolution."""
         how = cv2.INTER_AREA if self.zoom.max() < 1 else cv2.INTER_LINEAR
-        resized = cv2.resize(image.astype(np.float32, copy=False), self.shape[::-1], None, 0, 0, how)
+        resized = cv2.resize(
+            image.astype(np.float32, copy=False), self.shape[::-1], None, 0, 0, how
+        )
         return np.asarray(resized, np.float32)
 
     def restored(self, shares: Array) -> Floats:
         """An image of the view, at the window's resolution."""
-        return np.asarray(cv2.resize(shares.astype(np.float32), self.window.shape[::-1]), np.float32)
+        return np.asarray(
+            cv2.resize(shares.astype(np.float32), self.window.shape[::-1]), np.float32
+        )
 
     def places(self, points: Array) -> Array:
         """The flat pixels of the view that show the frame's (N, 2) `points`, if it shows them."""

@@ -1,0 +1,113 @@
+"""What the border of an object looks like from the inside out, as the keyframes show it.
+
+Where objects differ little from what lies between them, as in DIC or a confluent layer, no single
+pixel tells its class. The profile across a whole outline still does.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from sklearn.linear_model import LogisticRegression
+
+from napari_hlrf.vision.contours import POINTS, best_loops, normals, smooth, strips
+from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.types import Array, Bytes, Floats
+
+TAPS = 17
+"""Samples in the profile across an outline."""
+REACH = 11
+"""Steps along the normal that an outline may move in one round."""
+STEPS_PER_RADIUS = 28
+ROUNDS, HARMONICS, KEEP, STIFFNESS, INERTIA = 2, 6, 0.8, 0.35, 0.01
+MOST_TAUGHT = 40
+REGULARISER = 0.01
+CAP, TENSOR, DIRW, REGION = 2.0, 1.3, 2.0, 0.05
+
+
+class Drawn(NamedTuple):
+    """The outlines on one keyframe."""
+
+    look: Bytes
+    outlines: Array
+
+
+def border_image(look: Bytes) -> Floats:
+    """(Y, X, 4): brightness, and its structure tensor as roughness and direction."""
+    grey = cv2.GaussianBlur((look[..., 0].astype(np.float32) - 128) / 64, (0, 0), 0.6)
+    dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    xx, xy, yy = (
+        cv2.GaussianBlur(product, (0, 0), TENSOR) for product in (dx * dx, dx * dy, dy * dy)
+    )
+    energy = xx + yy + np.float32(0.1)
+    planes = [
+        grey,
+        np.float32(0.5) * np.log(energy),
+        DIRW * (xx - yy) / energy,
+        DIRW * 2 * xy / energy,
+    ]
+    return np.asarray(cv2.merge(planes), np.float32)
+
+
+def _profiles(image: Floats, outlines: Array, steps: Array) -> tuple[Floats, Array]:
+    """(outlines, POINTS, 3, offsets): brightness, roughness, and lines along the outline.
+
+    Also gives which of the places within `REACH` lie inside the image.
+    """
+    samples = strips(image, outlines, steps, REACH + TAPS // 2)
+    twice = (steps / np.abs(steps).clip(1e-9)).astype(np.complex64)[..., None] ** 2
+    samples[:, :, 2] = samples[:, :, 2] * twice.real + samples[:, :, 3] * twice.imag
+    return samples[:, :, :3], _inside(outlines, steps, *image.shape[:2])
+
+
+@kernel
+def _inside(outlines: Array, steps: Array, height: int, width: int) -> Array:
+    inside = np.empty((len(outlines), POINTS, 2 * REACH + 1), np.bool_)
+    for n in range(len(outlines)):
+        for p in range(POINTS):
+            for k in range(2 * REACH + 1):
+                place = outlines[n, p] + steps[n, p] * (k - REACH)
+                inside[n, p, k] = (1 < place.real < width - 2) & (1 < place.imag < height - 2)
+    return inside
+
+
+class Borders:
+    def __init__(self, keyframes: Sequence[Drawn], radius: float) -> None:
+        self._step = max(radius / STEPS_PER_RADIUS, 0.5)
+        offsets, profiles, truths = np.abs(np.arange(-REACH, REACH + 1)), [], []
+        for look, outlines in keyframes:
+            outlines = smooth(outlines[: max(MOST_TAUGHT // len(keyframes), 4)], 12)
+            steps = self._step * normals(smooth(outlines, 5))
+            samples, inside = _profiles(border_image(look), outlines, steps)
+            usable = inside & inside[..., [REACH]] & (offsets != 1)
+            windows = sliding_window_view(samples, TAPS, axis=3).swapaxes(2, 3)[usable]
+            profiles.append(windows.reshape(-1, 3 * TAPS))
+            truths.append(np.broadcast_to(offsets == 0, usable.shape)[usable])
+        model = LogisticRegression(
+            C=REGULARISER, class_weight="balanced", solver="newton-cholesky", tol=1e-2
+        )
+        model.fit(np.concatenate(profiles), np.concatenate(truths))
+        # One matrix slides the profile over every offset.
+        self._profile = np.zeros((3, 2 * REACH + TAPS, 2 * REACH + 1), np.float32)
+        for offset in range(2 * REACH + 1):
+            self._profile[:, offset : offset + TAPS, offset] = model.coef_.reshape(3, TAPS)
+        self._bias = np.float32(model.intercept_[0])
+
+    def snap(self, image: Floats, belief: Floats, outlines: Array) -> tuple[Array, Array]:
+        """Move `outlines` to the borders of a `border_image`. Also gives their mean log odds."""
+        offsets = np.arange(-REACH, REACH + 1, dtype=np.float32)
+        for _ in range(ROUNDS):
+            outlines = smooth(outlines, HARMONICS, KEEP)
+            steps = self._step * normals(outlines)
+            samples, inside = _profiles(image, outlines, steps)
+            scores = (np.tensordot(samples, self._profile) + self._bias) * inside
+            enclosed = strips(belief[..., None], outlines, steps, REACH)[:, :, 0].cumsum(axis=2)
+            chosen = best_loops(
+                scores + np.float32(REGION) * enclosed - np.float32(INERTIA) * offsets**2, STIFFNESS
+            )[..., None]
+            outlines = outlines + steps * offsets[chosen[..., 0]]
+        seen = np.take_along_axis(inside, chosen, 2).sum(axis=(1, 2))
+        total = np.take_along_axis(scores.clip(-2, CAP), chosen, 2).sum(axis=(1, 2))
+        return smooth(outlines, 12), total / np.maximum(seen, 0.75 * POINTS)
