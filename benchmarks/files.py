@@ -145,7 +145,8 @@ def readers(folder: Path, options: argparse.Namespace) -> None:
             costs.append(1000 * np.mean([seconds(video.read, t) for t in order]))
         size = "x".join(map(str, video.frame_shape[::-1]))
         print(
-            f"{path.name[:24]:<24} {size:>10} {1000 * opening:8.1f} {costs[0]:9.2f} {costs[1]:10.2f}"
+            f"{path.name[:24]:<24} {size:>10} {1000 * opening:8.1f} "
+            f"{costs[0]:9.2f} {costs[1]:10.2f}"
         )
 
 
@@ -167,8 +168,9 @@ def movie(folder: Path, options: argparse.Namespace) -> None:
     places = np.random.default_rng(0).integers(frames, size=4 if options.quick else 100)
     seeks = np.array([seconds(video.read, t) for t in places])
     print(
-        f"  a random seek: mean {1000 * seeks.mean():.0f} ms, {seeks.mean() / group:.2f} x the time "
-        f"to decode a group of {GROUP} pictures; 95th percentile {np.quantile(seeks, 0.95) / group:.2f} x"
+        f"  a random seek: mean {1000 * seeks.mean():.0f} ms, {seeks.mean() / group:.2f} x "
+        f"the time to decode a group of {GROUP} pictures; "
+        f"95th percentile {np.quantile(seeks, 0.95) / group:.2f} x"
     )
 
 

@@ -28,7 +28,7 @@ def circling(t, centre=(48, 64), radii=(28, 42), period=50):
 
 
 def film(things, frames=60, shape=SHAPE, seed=0):
-    """(video, labels). `things(t)` lists (id, mask, colour) from back to front; id 0 is no animal."""
+    """(video, labels). `things(t)` lists (id, mask, colour) back to front; id 0 is no animal."""
     rng, empty = np.random.default_rng(seed), floor(shape, seed)
     video, labels = np.empty((frames, *shape, 3), np.uint8), np.zeros((frames, *shape), np.uint8)
     for t in range(frames):

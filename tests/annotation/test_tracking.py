@@ -137,7 +137,8 @@ def test_a_stopped_run_resumes_to_the_same_labels_and_corrections_outlast_it(tmp
     with Annotation(video, tmp_path / "a.hlrf") as work:
         list(islice(track_foreground(work, count=1, **QUICK), 56))
     with Annotation.open(tmp_path / "a.hlrf") as work:
-        assert next(iter(steps := track_foreground(work, count=1, **QUICK))) == (57, 70)
+        steps = iter(track_foreground(work, count=1, **QUICK))
+        assert next(steps) == (57, 70)
         list(steps)
         np.testing.assert_array_equal(work.labels, tracked(video, count=1))
 

@@ -80,5 +80,11 @@ def _review(job: Job, work: Annotation) -> Result:
         first = doubts[0]
         more = f", and {len(doubts) - 1} more" if doubts[1:] else ""
         reasons.append(f"Object {first.id} on frame {first.frame}: {first.reason}{more}.")
-    status = "review" if reasons else "done"
-    return Result(job.name, status, len(work.video), objects, len(doubts), " ".join(reasons))
+    return Result(
+        job.name,
+        "review" if reasons else "done",
+        len(work.video),
+        objects,
+        len(doubts),
+        " ".join(reasons),
+    )

@@ -1,4 +1,4 @@
-"""What a video's animals are like, and what else has changed in its scene, from frames across it."""
+"""What a video's animals are like, and what else has changed in its scene, from a few frames."""
 
 from bisect import bisect_left
 from typing import NamedTuple
@@ -54,7 +54,7 @@ class Census:
         later = self._masks[max(min(bisect_left(self._times, t), len(self._times) - 2), 0) :]
         return Sight(
             self._tidied(t, cut, mask),
-            gap / np.float32(self._contrast),
+            np.divide(gap, self._contrast, dtype=np.float32),
             np.logical_and.reduce([*later, ~self._masks[0]]),
             np.logical_and.reduce(later[: LINGER + 1]),
         )
@@ -82,6 +82,7 @@ def _usual_area(masks: list[Mask], wells: Array, count: int | None) -> float:
         if count:
             homes = np.zeros(len(sizes), int)
             homes[bodies[mask] - 1] = wells[mask]
-            sizes = [np.sort(sizes[homes == w])[-count:].sum() / count for w in np.unique(homes)]
-        areas += list(sizes)
+            areas += [np.sort(sizes[homes == w])[-count:].sum() / count for w in np.unique(homes)]
+        else:
+            areas += list(sizes)
     return weighted_median(areas, areas)

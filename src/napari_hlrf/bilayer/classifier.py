@@ -112,7 +112,7 @@ def _walk(
                 low += np.uint64(sums[i] <= value)
             for i in range(high):
                 here[low + i] = upper[i]
-            lower, middle = np.int64(nodes[node, 2]), start + np.int64(low)
+            lower, middle = np.int64(nodes[node, 2]), start + int(np.int64(low))
             waiting.append((lower, start, middle))
             waiting.append((lower + 1, middle, stop))
     return total

@@ -73,7 +73,7 @@ def contrast(picture: Bytes, plate: Bytes, damping: float) -> tuple[Floats, Floa
     steps = np.array([_steps(flat, empty, offset, damping) for offset in (1, width)])
     steps = steps.reshape(2, height, width)
     steps[0, :, -1] = 0
-    costs = EPSILON + np.exp(steps * np.float32(-0.5 / max(_mean_step(flat, width), 10)))
+    costs: Array = EPSILON + np.exp(steps * np.float32(-0.5 / max(_mean_step(flat, width), 10)))
     return costs[0, :, :-1], costs[1, :-1]
 
 
@@ -148,5 +148,5 @@ def _mean_step(picture: Bytes, width: int) -> float:
         for channel in range(3):
             a, b = picture[channel], picture[channel, offset:]
             for i in range(size - offset):
-                total += (np.int32(a[i]) - np.int32(b[i])) ** 2
+                total += int((np.int32(a[i]) - np.int32(b[i])) ** 2)
     return total / (2 * size)

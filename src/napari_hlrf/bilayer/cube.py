@@ -88,7 +88,7 @@ class _Cube:
             above = self._passes(test, rows)
             sums = tally(self.table.signs, rows, weights, above)
             test.children = (_leaf(sums[0]), _leaf(sums[1]))
-            parts = [impurity(*side, self.entropy) for side in (*sums, sums[0] + sums[1])]
+            parts = [impurity(a, b, self.entropy) for a, b in (*sums, sums[0] + sums[1])]
             if (gain := parts[2] - parts[0] - parts[1]) > 1e-6:
                 heapq.heappush(offers, (-gain, next(order), leaf, test, rows, weights, above))
 

@@ -25,7 +25,7 @@ class Footage:
 
     @classmethod
     def fit(cls, frames: Frames, pixels: int, channels: tuple[int, int, int] | None) -> "Footage":
-        """For pictures of at most `pixels` pixels. Unless given, the liveliest channels are used."""
+        """For pictures of at most `pixels` pixels. By default, of the liveliest channels."""
         first = frames.read(0)
         height, width, count = first.shape
         shrink = min(1.0, (pixels / (height * width)) ** 0.5)

@@ -68,7 +68,7 @@ def find_litter(pieces: Sequence[list[Piece]], pictures: Sequence[Bytes]) -> lis
 
     def could_roam(piece: Piece) -> bool:
         gaps = np.sqrt(np.mean((looks - np.median(piece.colours, axis=1)) ** 2, axis=1))
-        return np.count_nonzero(gaps < leeway) >= 2
+        return bool(np.count_nonzero(gaps < leeway) >= 2)
 
     odd: list[list[Piece]] = [[] for _ in pieces]
     herds = np.zeros((1 + max(p.well for some in pieces for p in some), len(pieces)))

@@ -23,7 +23,7 @@ def derivatives(picture: Bytes, before: Bytes) -> Bytes:
 
 
 def learn_motons(samples: Array) -> Bytes:
-    """Cluster (N, 2) derivatives by EM. The result gives the likeliest moton of each pair of levels."""
+    """Cluster (N, 2) derivatives by EM. Gives the likeliest moton of each pair of levels."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
 

@@ -38,7 +38,7 @@ def find_plate(pictures: Bytes, known: Sequence[tuple[Bytes, Mask]] = ()) -> Pla
     plate = _settle(pictures, recurring(pictures), tolerance)[0]
     for _ in range(2):
         alike = np.array([distance(picture, plate) <= tolerance for picture in pictures])
-        returns = np.sum(alike[1:] > alike[:-1], axis=0, dtype=np.uint8)
+        returns = np.asarray(np.sum(alike[1:] > alike[:-1], axis=0), np.uint8)
         for picture in pictures:
             ghosts = _ghosts(picture, plate, returns, tolerance)
             if ghosts is not None:
@@ -55,7 +55,7 @@ def find_plate(pictures: Bytes, known: Sequence[tuple[Bytes, Mask]] = ()) -> Pla
 
 
 def _obey(plate: Bytes, known: Sequence[tuple[Bytes, Mask]], tolerance: int) -> Bytes:
-    """Where the plate is like none of the labelled backgrounds, take the one that is most like it."""
+    """Where the plate is like none of the labelled backgrounds, take the one most like it."""
     # A labelled background may be in shadow or be a passer-by, so one witness is not enough.
     gaps = np.array([np.where(clear, distance(p, plate), 255) for p, clear in known])
     nearest = np.take_along_axis(np.array([p for p, _ in known]), gaps.argmin(0)[None, None], 0)[0]
@@ -78,10 +78,10 @@ def _ghosts(picture: Bytes, plate: Bytes, returns: Bytes, tolerance: int) -> Mas
         edges = _outline_edges(regions, count, picture, plate, gap <= 1.5 * tolerance)
         in_plate, in_picture, length, free = edges.T
         ghost = (in_plate > 2 * in_picture) & (in_plate > 0.5 * level * length)
-        # A background object that is wholly covered has edges in the plate too, but no free outline.
+        # A wholly covered background object has edges in the plate too, but no free outline.
         ghost &= (length >= 12) & (free > 0.5 * length)
         if ghost.any():
-            # What is covered and comes back again and again is background, unless the case is plain.
+            # What is covered and comes back again and again is background, unless it is plain.
             usual = np.bincount(regions.ravel(), returns.ravel()) / (
                 np.bincount(regions.ravel()) + 1
             )
@@ -93,7 +93,7 @@ def _ghosts(picture: Bytes, plate: Bytes, returns: Bytes, tolerance: int) -> Mas
 
 @kernel
 def _outline_edges(regions: Array, count: int, picture: Bytes, plate: Bytes, alike: Mask) -> Array:
-    """For each outline: the plate's contrast, the picture's, its length, and its length on `alike`."""
+    """For each outline: the plate's contrast, the picture's, its length, and that on `alike`."""
     height, width = regions.shape
     sums = np.zeros((count, 4))
     for y in range(1, height - 1):
@@ -133,4 +133,5 @@ def _settle(pictures: Bytes, plate: Bytes, tolerance: int) -> tuple[Bytes, Float
         for channel in range(3):
             sums[channel] += near * picture[channel]
     mean = (sums / counts + np.float32(0.5)).astype(np.uint8)
-    return mean.reshape(plate.shape), (spread / counts).reshape(plate.shape[1:])
+    spread /= counts
+    return mean.reshape(plate.shape), spread.reshape(plate.shape[1:])

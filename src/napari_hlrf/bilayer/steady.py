@@ -64,7 +64,7 @@ def _landmarks(grey: Bytes, side: int) -> Array:
     found = np.empty(((height // side + 1) * (width // side + 1), 2), np.int64)
     for top in range(margin, height - margin, side):
         for left in range(margin, width - margin, side):
-            best = -1
+            best = np.int32(-1)
             for y in range(top, min(top + side, height - margin)):
                 for x in range(left, min(left + side, width - margin)):
                     steep = abs(np.int32(grey[y + 1, x]) - np.int32(grey[y - 1, x]))

@@ -16,7 +16,7 @@ def substitute(frame: Array, mask: Array, backdrop: Backdrop, softness: float = 
     """A (Y, X, C) frame with another background, in the frame's own type.
 
     `backdrop` is "blur", a value for each channel, or an image, which is stretched to fit.
-    `softness` is the width of the edge, as the σ of a Gaussian in pixels.
+    `softness` is the width of the edge, as the sigma of a Gaussian in pixels.
     """
     pixels, cover = frame.astype(np.float32), (mask > 0).astype(np.float32)
     if isinstance(backdrop, str):

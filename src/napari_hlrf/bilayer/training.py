@@ -34,7 +34,7 @@ def frames_per_video(videos: int) -> int:
 def train(
     videos: Sequence[tuple[Frames, Mapping[int, Bytes] | None]], settings: ForegroundSettings
 ) -> tuple[ForegroundModel, Scene]:
-    """A model, and the last video's scene. Labels are 0, 1 or UNCERTAIN; with None, it finds its own."""
+    """A model, and the last video's scene. Labels are 0, 1 or UNCERTAIN; None finds its own."""
     examples: list[Example] = []
     pixels, channels = round(settings.megapixels * 1e6) or None, None
     for frames, labels in videos:
@@ -103,7 +103,7 @@ class _Trial:
 
     def mistakes(self, weights: crf.Weights) -> int:
         mask: Array = crf.solve(self.terms, self.costs[weights.damping], weights)
-        return np.count_nonzero((mask != self.marks) & (self.marks != UNCERTAIN))
+        return int(np.count_nonzero((mask != self.marks) & (self.marks != UNCERTAIN)))
 
 
 def _tune(trials: Sequence[_Trial], weights: crf.Weights) -> crf.Weights:

@@ -97,12 +97,17 @@ def foreground(
     track = bool(track or is_project or setup.zones or how.count)
     if track and marks is not None:
         trained, settings = train_foreground([(clip, marks)], **settings), {}
-    work = start_project(out, clip, None, setup, overwrite) if is_project else Annotation(clip)
+    work = (
+        start_project(out, clip, None, setup.settings, overwrite)
+        if is_project
+        else Annotation(clip)
+    )
     with work:
         with progress_bar("Finding the foreground") as advance:
             if track:
-                options = {"model": trained, "zones": setup.zones, "count": how.count}
-                for done, total in track_foreground(work, **options, **settings):
+                for done, total in track_foreground(
+                    work, model=trained, zones=setup.zones, count=how.count, **settings
+                ):
                     advance(done, total)
             else:
                 for t, mask in enumerate(prepare(clip, marks, trained, **settings).masks()):

@@ -1,7 +1,8 @@
 """The part of a source that the user has chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from napari_hlrf.io.limits import MOST_CHANNELS, MOST_FRAMES, MOST_PLANES, check
 from napari_hlrf.io.source import Source
 from napari_hlrf.vision.types import Array
 
-_PROJECTIONS = {"max": np.max, "mean": np.mean, "min": np.min}
+_PROJECTIONS: dict[str, Callable[..., Any]] = {"max": np.max, "mean": np.mean, "min": np.min}
 
 
 class Selection:

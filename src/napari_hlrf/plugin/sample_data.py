@@ -19,7 +19,7 @@ def animals() -> list[Any]:
 def _layer_data(sample: samples.Sample, name: str) -> list[Any]:
     painted = np.zeros(sample.labels.shape, np.uint16)
     painted[0] = sample.labels[0]
-    image = {"name": name, "metadata": {"hlrf_preset": sample.preset}}
+    image: dict[str, Any] = {"name": name, "metadata": {"hlrf_preset": sample.preset}}
     if sample.video.ndim == 3:
         image["contrast_limits"] = (150, 2300)
     _go_to_first_frame_once_added(painted)

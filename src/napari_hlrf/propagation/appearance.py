@@ -5,6 +5,7 @@ in its leaves; the local level counts those of one block, and blends neighbourin
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class Appearance:
         self._grid = np.maximum(np.round(np.array(shape) / block), 1).astype(int)
         self._scale = self._grid / shape
         self._frames = [lesson.frame for lesson in lessons]
-        self._anchors: dict[int, list[tuple[int, float, float, float]]] = {}
+        self._anchors: dict[int, list[tuple[Any, ...]]] = {}
         blocks = []
         for n, lesson in enumerate(lessons):
             row, column = ((lesson.places + 0.5) * self._scale).astype(int).T

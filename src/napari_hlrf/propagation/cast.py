@@ -39,9 +39,8 @@ class Cast:
 def gather_cast(task: Task, state: State, knowledge: Knowledge) -> Cast:
     factor, appearance = knowledge.optics.factor, knowledge.appearance
     remembered = state.tracks
-    if not state.course.size:
-        unpainted = [e.lookalikes for e in knowledge.lessons if e.frame == task.source]
-        remembered = np.concatenate([remembered, *(new_tracks(o, 0) for o in unpainted)])
+    if not state.course.size and task.source in knowledge.unpainted:
+        remembered = new_tracks(knowledge.unpainted[task.source], 0)
     tracks = reconcile(remembered, tracks_of(task.previous, factor))
     standing = np.zeros(0, TRACK) if task.standing is None else tracks_of(task.standing, factor)
     tracks = np.concatenate([tracks, standing[~np.isin(standing["id"], tracks["id"])]])
@@ -114,4 +113,4 @@ def _boxes(tracks: Array, margins: Array | None = None) -> Array:
 def _meet(boxes: Array, others: Array) -> Mask:
     """Which of `boxes` overlap any of the `others`."""
     apart = (boxes[:, None, :2] > others[:, 2:]) | (boxes[:, None, 2:] < others[:, :2])
-    return np.asarray((~apart.any(axis=2)).any(axis=1))
+    return np.asarray(np.any(~apart.any(axis=2), axis=1))

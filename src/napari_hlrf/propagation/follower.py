@@ -1,5 +1,6 @@
 """The step of every preset but `paper`: read each window of the frame, and put them together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -126,7 +127,7 @@ class Follower:
         ahead, beyond, count = t + way, t + 2 * way, len(optics.frames)
         if not 0 <= ahead < count:
             return
-        jobs = [partial(optics.jump, t, ahead)]
+        jobs: list[Callable[[], object]] = [partial(optics.jump, t, ahead)]
         for window in windows[:8]:
             jobs += [
                 partial(optics.features, ahead, window, fade),

@@ -12,6 +12,8 @@ MOST_KINDS = 6
 SAME_KIND = 0.8
 """The likeness from which two objects share what is learnt about them."""
 BINS = 12
+MANY, TWIN = 4, 0.82
+"""Fewer look-alikes than `MANY` may be clutter, unless one has this much of an object's build."""
 
 
 def sort_into_kinds(features: Bytes, ids: Array) -> dict[int, int]:
@@ -65,7 +67,27 @@ def find_lookalikes(planes: Bytes, labels: Array, free: Mask) -> Array:
     rows = np.searchsorted(painted.ids, labels.ravel()[ours])
     models = _histograms(flat[:, ours].T, rows, len(painted.ids), samples)
     alike = np.flatnonzero(_likeness(looks, models).max(axis=1) >= SAME_KIND)
-    return relabel(bodies, alike + 1, np.arange(1, len(alike) + 1, dtype=np.int32))
+    bodies = relabel(bodies, alike + 1, np.arange(1, len(alike) + 1, dtype=np.int32))
+    if 0 < len(alike) < MANY:
+        ours, theirs = (_builds(image, belief.ravel(), radius) for image in (labels, bodies))
+        ratios = theirs[:, None] / ours
+        twins = (ratios > TWIN).all(axis=2) & (ratios[..., :2] < 1 / TWIN).all(axis=2)
+        return np.asarray(bodies * twins.any())
+    return bodies
+
+
+def _builds(labels: Array, belief: Floats, radius: float) -> Array:
+    """(objects, 3): how well each fills its ellipse, its plumpness, and how far it stands out."""
+    objects, builds = find_objects(labels), []
+    for i, area, (yy, yx, xx) in zip(objects.ids, objects.areas, objects.spreads, strict=True):
+        inside = labels == i
+        distance = inner_distance(inside.astype(np.int32)).ravel()
+        inside = inside.ravel()
+        rim = ~inside & (distance < max(radius / 3, 3))
+        contrast = belief[inside].mean() - belief[rim].sum() / max(rim.sum(), 1)
+        fill = area / (4 * np.pi * np.sqrt(yy * xx - yx**2))
+        builds.append((fill, distance[inside].mean() / np.sqrt(area), max(contrast, 0.01)))
+    return np.array(builds)
 
 
 def _histograms(features: Bytes, rows: Array, count: int, scene: Bytes) -> Floats:

@@ -79,7 +79,7 @@ def motion_evidence(
     evidence = AGAINST_CAMERA * by_camera - AGAINST_FLOW * by_flow
     evidence += AGAINST_GROUND * _unlike_ground(look, earlier, camera, ground, pixels)
     evidence += FLOW_HISTOGRAM * _flows_alike(neighbours[0].flow, camera, inside, pixels)
-    return evidence.astype(np.float32), 1 / (1 + flowing[0] / 8)
+    return evidence.astype(np.float32), np.asarray(1 / (1 + flowing[0] / 8), np.float32)
 
 
 def _warp(image: Array, camera: Array, border: int = cv2.BORDER_CONSTANT) -> Array:

@@ -107,7 +107,7 @@ class Optics:
             if not self.texture:
                 return colour_features(self.look(t, window))
             pixels, level = self.picture(t)
-            contrast = self.contrast.objects * FADE_STEP ** np.array(fade, np.float32)
+            contrast = self.contrast.objects * np.power(FADE_STEP, fade, dtype=np.float32)
             return texture_features((window.crop(pixels) - level) / contrast)
 
         return self._features.get((t, window, fade), make)

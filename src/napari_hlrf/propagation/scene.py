@@ -60,7 +60,7 @@ def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Ru
     leaves = appearance.forest.leaves(scene.planes, pixels)
     gains = fusion.forest_gains(appearance, leaves, pixels, expected, tracks, scene.frame)
 
-    camera, trust = np.eye(3), np.float32(0.5)
+    camera, trust = np.eye(3), np.full(1, 0.5, np.float32)
     if settings.motion and len(pixels):
         ground = ground_pixels(distance, inside)
         camera = camera_motion(scene.neighbours[0].flow, ground)

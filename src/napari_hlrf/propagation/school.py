@@ -11,7 +11,7 @@ from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.propagation.optics import Optics, working_factor
 from napari_hlrf.propagation.task import Lesson, Task
 from napari_hlrf.settings import Settings
-from napari_hlrf.vision.objects import find_objects
+from napari_hlrf.vision.objects import Objects, find_objects
 from napari_hlrf.vision.types import Frames
 
 WEAK = 0.8
@@ -26,7 +26,8 @@ class Knowledge:
     optics: Optics
     appearance: Appearance
     borders: Borders | None
-    lessons: list[Examples]
+    unpainted: dict[int, Objects]
+    """For each keyframe, the look-alikes that are to stay without a label."""
     crowd: bool
     """Whether the video holds objects that look like each other."""
     newcomers: bool
@@ -98,10 +99,11 @@ class School:
         crowd = bool(unpainted or shared or newcomers or self.settings.divisions)
         borders = (
             Borders([e.drawn for e in taught if len(e.drawn.outlines)], appearance.typical_radius)
-            if crowd and appearance.skill < WEAK
+            if crowd and optics.texture and appearance.skill < WEAK
             else None
         )
-        return Knowledge(optics, appearance, borders, taught, crowd, newcomers)
+        left = {} if wanted == "always" else {e.frame: e.lookalikes for e in taught}
+        return Knowledge(optics, appearance, borders, left, crowd, newcomers)
 
     def _objects(self, lesson: Lesson) -> dict[int, float]:
         """{id: radius} of the objects that the user vouches for."""

@@ -7,7 +7,6 @@ from napari_hlrf.propagation.borders import Borders, border_image
 from napari_hlrf.vision.contours import POINTS, enclosed_areas, fill_outline, trace_outlines
 from napari_hlrf.vision.objects import Objects, find_objects
 from napari_hlrf.vision.types import Array, Bytes, Floats
-from napari_hlrf.vision.windows import Window
 
 CARRIED, HALF, FREE, LEAST, RESIZE, OVERLAP, CARRIED_OVERLAP, GONE = (
     0.5,
@@ -58,7 +57,7 @@ def trace_bodies(
         + np.repeat(bonus, [len(s) for s in starts])
         - RESIZE * np.abs(np.log(areas / np.concatenate(sizes)))
     )
-    count, whole = 0, Window(0, 0, *expected.shape)
+    count = 0
     for n in np.argsort(-merits, kind="stable").tolist():
         follows = n < len(carried.ids)
         if merits[n] < LEAST and not follows:

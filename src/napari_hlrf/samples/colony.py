@@ -104,7 +104,9 @@ def _draw(colony: list[Cell], t: int, grain: Floats, labels: Labels) -> Floats:
     for cell in colony:
         # A cell rounds up and brightens before it divides.
         spread = min((cell.divides_at - t - 1) / ROUNDING_FRAMES, 1)
-        window, along, across = body_axes(cell.centre, cell.heading, 1.6 * cell.radius, light.shape)
+        window, along, across = body_axes(
+            cell.centre, cell.heading, 1.6 * cell.radius, labels.shape
+        )
         angle = np.arctan2(across, along)
         lobes = 0.17 * np.cos(2 * angle) + sum(
             0.18 / k * np.cos(k * angle + phase) for k, phase in enumerate(cell.phases, 3)

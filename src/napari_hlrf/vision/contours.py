@@ -46,7 +46,7 @@ def fill_outline(image: Array, outline: Array, value: int) -> None:
     # OpenCV also paints the pixels that the line passes through.
     inner = outline - 0.45 * normals(outline[None])[0]
     points = np.round(np.column_stack([inner.real, inner.imag]) * 2**SUBPIXEL).astype(np.int32)
-    cv2.fillPoly(image, [points], value, shift=SUBPIXEL)  # type: ignore[call-overload]
+    cv2.fillPoly(image, [points], value, shift=SUBPIXEL)
 
 
 @kernel
@@ -77,7 +77,7 @@ def strips(image: Floats, outlines: Array, steps: Array, reach: int) -> Floats:
 
 @kernel
 def best_loops(scores: Floats, stiffness: float) -> Array:
-    """For each outline, the offsets with the most score, less `stiffness` times their steps squared.
+    """For each outline, the offsets with the most score, less `stiffness` times each step².
 
     The search goes round one and a half times, and keeps the middle, so that the ends meet.
     """

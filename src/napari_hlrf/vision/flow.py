@@ -27,20 +27,21 @@ def optical_flow(start: Bytes, end: Bytes, *, fine: bool = False) -> Floats:
     search.setFinestScale(0 if fine else 1)
     search.setPatchStride(4 if fine else 3)
     search.setVariationalRefinementIterations(3)
-    field = search.calc(padded.crop(start), padded.crop(end), None)  # type: ignore[call-overload]
+    field = search.calc(padded.crop(start), padded.crop(end), None)
     return np.ascontiguousarray(field[:height, :width])
 
 
 @lru_cache(8)
 def pixel_grid(shape: tuple[int, int]) -> Floats:
     """Each pixel's own (x, y)."""
-    return np.dstack(np.indices(shape, np.float32)[::-1])
+    ys, xs = np.indices(shape, np.float32)
+    return np.dstack([xs, ys])
 
 
 def pull(image: Array, flow: Floats) -> Array:
     """For each pixel, the value of `image` at the end of its `flow`."""
     ends = pixel_grid(flow.shape[:2]) + flow
-    return cv2.remap(image, ends, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, ends, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
 
 
 def is_reliable(there: Floats, back: Floats) -> Mask:

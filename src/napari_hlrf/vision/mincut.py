@@ -163,7 +163,7 @@ def _adopt(
     depth: Array,
     clock: int,
 ) -> bool:
-    """Give an orphan the neighbour nearest to its terminal as a parent, if one still leads there."""
+    """Give an orphan the neighbour nearest its terminal as a parent, if one still leads there."""
     own, best = side[node], FAR
     for way in range(4):
         other = node + steps[way]

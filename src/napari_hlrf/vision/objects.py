@@ -128,8 +128,8 @@ def _relabel(labels: Array, old: Array, new: Array) -> Array:
             continue
         for x in range(len(row)):
             if row[x] != last:
-                last = np.int64(row[x])
-                place = np.searchsorted(old, last)
+                last = int(np.int64(row[x]))
+                place = int(np.searchsorted(old, last))
                 if place == len(old) or old[place] != last:
                     place = -1
             if place >= 0:

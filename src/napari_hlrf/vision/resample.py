@@ -17,8 +17,8 @@ def carry_labels(labels: Array, flow: Floats, factor: int, top: int, left: int) 
     half, scale = np.float32(0.4999), np.float32(factor)
     for y in range(height):
         for x in range(width):
-            v = np.int32((np.float32(top + y) + flow[y, x, 1] + half) * scale)
-            u = np.int32((np.float32(left + x) + flow[y, x, 0] + half) * scale)
+            v = int((np.float32(top + y) + flow[y, x, 1] + half) * scale)
+            u = int((np.float32(left + x) + flow[y, x, 0] + half) * scale)
             carried[y, x] = labels[
                 min(max(v, 0), len(labels) - 1), min(max(u, 0), labels.shape[1] - 1)
             ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from magicgui.types import FileDialogMode
 from magicgui.widgets import FileEdit
 from qtpy.QtWidgets import (
     QCheckBox,
@@ -40,7 +41,7 @@ class ExportDialog(QDialog):
         self.every = QSpinBox(minimum=1, maximum=len(video))
         self.every.setToolTip("Take every nth frame, for a training set.")
         self.accepted_only = QCheckBox("Accepted frames only")
-        self.folder = FileEdit(mode="d", value=start.parent)
+        self.folder = FileEdit(mode=FileDialogMode.EXISTING_DIRECTORY, value=start.parent)
         self.name = QLineEdit(start.name)
         self.name.setToolTip("Each file's name starts with this.")
         kinds = QDialogButtonBox.StandardButton
@@ -95,7 +96,8 @@ class ExportDialog(QDialog):
             raise InputError("Tick at least one format.")
         if not (stem := self.name.text().strip()):
             raise InputError("Give the files a name.")
-        return {name: self.folder.value.expanduser() / target_name(stem, name) for name in chosen}
+        folder = Path(str(self.folder.value)).expanduser()
+        return {name: folder / target_name(stem, name) for name in chosen}
 
     def _is_taken(self, format: str, path: Path) -> bool:
         """Raises if it is taken by something that no export may replace."""

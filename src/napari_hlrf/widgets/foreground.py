@@ -88,7 +88,7 @@ class ForegroundWidget(Container):
             self.together,
             row(
                 act("Train", "Train a model, and show the foreground", self._train),
-                act("Load…", "Apply a saved model to this video", self._load),
+                act("Load…", "Apply a saved model to this video", self._load_model),
                 act("Save…", "Save the model, for other videos and for hlrf batch", self._save),
             ),
             folded("Advanced", self.form.native),
@@ -179,7 +179,7 @@ class ForegroundWidget(Container):
         image, video = self._chosen()
         self._show_foreground(image, video, self._trainer(image, video))
 
-    def _load(self) -> None:
+    def _load_model(self) -> None:
         image, video = self._chosen()
         if name := QFileDialog.getOpenFileName(self.native, "Load a model", "", MODELS)[0]:
             trained = Trained(ForegroundModel.load(name), [], Path(name))

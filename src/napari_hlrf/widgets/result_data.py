@@ -9,6 +9,7 @@ import psutil
 import zarr
 
 from napari_hlrf.annotation import Annotation
+from napari_hlrf.annotation.edits import Direction
 from napari_hlrf.errors import InputError
 from napari_hlrf.vision.types import Array, Labels
 
@@ -30,7 +31,7 @@ class ResultData:
         self.work, self.time_axis = work, time_axis
         self.shape = tuple(int(n) for n in shape or work.shape)
         self.ndim, self.size = len(self.shape), prod(self.shape)
-        self.stroke_direction = "forward"
+        self.stroke_direction: Direction = "forward"
         self.gathers_dabs = False
         """Whether writes wait for `commit`, so that a stroke is one edit."""
         self.written_at = 0.0

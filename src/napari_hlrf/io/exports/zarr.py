@@ -20,7 +20,7 @@ def write(job: Job, path: Path) -> None:
         shape=(len(job.frames), *video.frame_shape),
         chunks=(1, *(min(side, _LARGEST_CHUNK_SIDE) for side in video.frame_shape)),
         dtype="uint32",
-        compressors={"id": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1},
+        compressors=[{"id": "blosc", "cname": "lz4", "clevel": 5, "shuffle": 1}],
         chunk_key_encoding={"name": "v2", "separator": "/"},
         # Looking for empty chunks takes longer than writing them.
         config={"write_empty_chunks": True},

@@ -5,6 +5,7 @@ import zipfile
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from roifile import ROI_TYPE, ImagejRoi
@@ -29,7 +30,9 @@ def read(path: Path, video: Video | None) -> Found:
     found, ids = Found(exact_ids=True), dict[str, int]()
     frames: dict[int, list[tuple[int, ImagejRoi]]] = defaultdict(list)
     rois = _rois(path)
-    ours = [json.loads(roi.properties.get(RECORD_KEY) or "{}") if roi.props else {} for roi in rois]
+    ours: list[dict[str, Any]] = [
+        json.loads(roi.properties.get(RECORD_KEY) or "{}") if roi.props else {} for roi in rois
+    ]
     taken = max((said.get("id", 0) for said in ours), default=0)
     for number, (roi, said) in enumerate(zip(rois, ours, strict=True)):
         if roi.roitype not in _AREAS:

@@ -14,7 +14,7 @@ from napari_hlrf.io.readers.arrays import array_source
 from napari_hlrf.io.source import Source
 from napari_hlrf.io.units import known, microns, seconds
 
-_AXIS_OF_TYPE = {"time": "t", "channel": "c"}
+_AXIS_OF_TYPE: dict[str | None, str] = {"time": "t", "channel": "c"}
 
 
 def read(path: Path) -> list[Source]:
@@ -44,7 +44,7 @@ def _multiscale(group: zarr.Group, attributes: Any) -> Source:
     axes = [
         {"name": axis} if isinstance(axis, str) else axis for axis in image.get("axes", "tczyx")
     ]
-    letters = letters_for([_AXIS_OF_TYPE.get(axis.get("type"), axis["name"]) for axis in axes])
+    letters = letters_for([_AXIS_OF_TYPE.get(axis.get("type"), str(axis["name"])) for axis in axes])
     steps = [1.0] * len(axes)
     for owner in (finest, image):
         for change in owner.get("coordinateTransformations", ()):

@@ -35,7 +35,7 @@ class _File:
         def read(index: Index) -> Array:
             # Mapped anew for each read, so that the frames passed do not stay in memory.
             pixels = mmap.mmap(self.tiff.filehandle.fileno(), 0, access=mmap.ACCESS_READ)
-            stored = np.dtype(dtype).newbyteorder(self.tiff.byteorder)  # type: ignore[arg-type]
+            stored = np.dtype(dtype).newbyteorder(self.tiff.byteorder)
             return np.frombuffer(pixels, stored, prod(shape), offset).reshape(shape)[index].copy()
 
         return read
@@ -61,7 +61,8 @@ def read(path: Path) -> list[Source]:
     file = _File(path)
     series = file.tiff.series
     first = series[0]
-    promised = prod(file.tiff.shaped_metadata[0]["shape"]) if first.kind == "shaped" else 0
+    shaped = file.tiff.shaped_metadata if first.kind == "shaped" else None
+    promised = prod(shaped[0]["shape"]) if shaped else 0
     if promised > first.size:
         # Pages are missing, and tifffile has fallen back on the first one alone.
         file = _File(path, is_shaped=False)

@@ -23,8 +23,8 @@ def calibration(tiff: tifffile.TiffFile, series: Any, number: int) -> dict[str, 
         return {"spacing": known(**steps, T=seconds(said.get("TimeIntervall"), "s"))}
     if tiff.is_imagej:
         return _imagej(tiff.imagej_metadata or {}, series.keyframe)
-    steps = _resolution(series.keyframe, _RESOLUTION_UNITS.get(series.keyframe.resolutionunit))
-    return {"spacing": steps if steps.get("X", 0) < _LARGEST_PIXEL_MICRONS else {}}
+    pixel = _resolution(series.keyframe, _RESOLUTION_UNITS.get(series.keyframe.resolutionunit))
+    return {"spacing": pixel if pixel.get("X", 0) < _LARGEST_PIXEL_MICRONS else {}}
 
 
 def _resolution(page: tifffile.TiffPage, unit: str | None) -> dict[str, float]:
