@@ -15,7 +15,7 @@ def grain(shape, seed, blur=1.5):
 
 
 def film(discs, length, shape=SHAPE, stage=lambda t: (0, 0)):
-    """(video, truth). `discs(t)` is {id: (y, x, radius)}, back to front. All discs look the same."""
+    """(video, truth). `discs(t)` is {id: (y, x, radius)}, back to front. Discs look alike."""
     ground, skin = 60 + 5 * grain((shape[0] + 400, shape[1] + 400), 0), grain((200, 200), 1)
     video, truth = np.zeros((length, *shape), np.float32), np.zeros((length, *shape), np.uint32)
     for t in range(length):

@@ -48,10 +48,15 @@ class Settings(CheckedModel):
         description="Give new ids to objects that look like the painted ones. "
         "auto: only if all such objects were painted.",
     )
-    features: Literal["filters", "texture"] = Field(
+    features: Literal["filters", "texture", "deep"] = Field(
         "filters",
         description="What the forests see. filters: colours where the video has them, else "
-        "texture. texture: blurs, edges and ridges of every channel.",
+        "texture. texture: blurs, edges and ridges of every channel. "
+        "deep: also a pretrained encoder's, which needs the `deep` extra.",
+    )
+    encoder: str = Field(
+        "facebook/dinov2-small",
+        description="For deep features: a model's name on Hugging Face, or a folder that holds it.",
     )
     motion: float = Field(
         1.0,

@@ -48,7 +48,9 @@ def test_a_model_from_labels_and_a_project_tracks_other_videos_in_a_batch(truth)
     options = ("--model", "rig.npz", "--count", 1)
     assert hlrf("foreground", "b.tif", "-o", "b.csv", *options) == 0
     table = pd.read_csv("b.csv")
-    np.testing.assert_allclose(table[["y", "x"]], [circling(t + 7) for t in range(24)], atol=1)
+    np.testing.assert_allclose(
+        table[["y_px", "x_px"]], [circling(t + 7) for t in range(24)], atol=1
+    )
     assert hlrf("batch", "b.tif", "-o", "out", "--export", "table", "--workers", 1, *options) == 0
     with Annotation.open(next(Path("out").rglob("b.hlrf"))) as work:
         assert overlaps(np.asarray(work.labels) == 1, one_animal(24, seed=1)[1]).min() > 0.8

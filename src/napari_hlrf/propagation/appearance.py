@@ -13,6 +13,7 @@ from napari_hlrf.propagation.examples import Examples
 from napari_hlrf.propagation.lookalikes import sort_into_kinds
 from napari_hlrf.vision.forest import Forest, vote
 from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.objects import find_objects, relabel
 from napari_hlrf.vision.regions import order_by
 from napari_hlrf.vision.types import Array, Floats
 
@@ -79,6 +80,13 @@ class Appearance:
             shared += objects[votes[1] > votes[0]].sum()
             union += objects.sum() + ground[votes[1] > votes[0]].sum()
         return float(shared / union)
+
+    def kinds_in(self, labels: Array) -> Array:
+        """The class of each pixel of a label image."""
+        ids = find_objects(labels).ids
+        return relabel(
+            labels, ids, np.array([self.kinds.get(i, 1) for i in ids.tolist()], np.uint8)
+        )
 
     def scores(self, leaves: Array) -> Floats:
         """(classes, N): the global level. Scores sum to less than 1 where it has seen little."""

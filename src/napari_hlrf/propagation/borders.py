@@ -12,9 +12,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.linear_model import LogisticRegression
 
-from napari_hlrf.vision.contours import POINTS, best_loops, normals, smooth, strips
+from napari_hlrf.vision.contours import POINTS, best_loops, normals, smooth, strips, trace_outlines
 from napari_hlrf.vision.jit import kernel
-from napari_hlrf.vision.types import Array, Bytes, Floats
+from napari_hlrf.vision.objects import Objects
+from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
+from napari_hlrf.vision.windows import Window
 
 TAPS = 17
 """Samples in the profile across an outline."""
@@ -24,14 +26,17 @@ STEPS_PER_RADIUS = 28
 ROUNDS, HARMONICS, KEEP, STIFFNESS, INERTIA = 2, 6, 0.8, 0.35, 0.01
 MOST_TAUGHT = 40
 REGULARISER = 0.01
+UNCHANGED = 0.9
+"""The correlation with its keyframe from which an object keeps the shape that was drawn."""
 CAP, TENSOR, DIRW, REGION = 2.0, 1.3, 2.0, 0.05
 
 
 class Drawn(NamedTuple):
-    """The outlines on one keyframe."""
+    """The objects that the user vouches for on one keyframe."""
 
     look: Bytes
-    outlines: Array
+    labels: Array
+    objects: Objects
 
 
 def border_image(look: Bytes) -> Floats:
@@ -75,10 +80,17 @@ def _inside(outlines: Array, steps: Array, height: int, width: int) -> Array:
 
 class Borders:
     def __init__(self, keyframes: Sequence[Drawn], radius: float) -> None:
+        self.radius = radius
+        self._drawn = {
+            i: (drawn, row)
+            for drawn in keyframes
+            for row, i in enumerate(drawn.objects.ids.tolist())
+        }
         self._step = max(radius / STEPS_PER_RADIUS, 0.5)
         offsets, profiles, truths = np.abs(np.arange(-REACH, REACH + 1)), [], []
-        for look, outlines in keyframes:
-            outlines = smooth(outlines[: max(MOST_TAUGHT // len(keyframes), 4)], 12)
+        for look, labels, objects in keyframes:
+            taught = Objects(*(c[: max(MOST_TAUGHT // len(keyframes), 4)] for c in objects))
+            outlines = smooth(trace_outlines(labels, taught), 12)
             steps = self._step * normals(smooth(outlines, 5))
             samples, inside = _profiles(border_image(look), outlines, steps)
             usable = inside & inside[..., [REACH]] & (offsets != 1)
@@ -94,6 +106,32 @@ class Borders:
         for offset in range(2 * REACH + 1):
             self._profile[:, offset : offset + TAPS, offset] = model.coef_.reshape(3, TAPS)
         self._bias = np.float32(model.intercept_[0])
+
+    def unchanged(self, look: Bytes, carried: Objects, ids: Array) -> tuple[Array, Mask]:
+        """The `carried` objects that still look as they did when drawn, in their drawn shapes.
+
+        Gives an image of them, numbered from 1, and which they are. An outline that follows
+        nothing in the image, such as a rough circle, cannot be found in any other way.
+        """
+        image, kept = np.zeros(look.shape[:2], np.int32), np.zeros(len(ids), bool)
+        for n, i in enumerate(ids.tolist()):
+            if i not in self._drawn:
+                continue
+            drawn, row = self._drawn[i]
+            reach = int(drawn.objects.radii[row] / 4) + 2
+            margin = reach * np.array([-1, -1, 1, 1])
+            box = Window(*(drawn.objects.boxes[row] + margin).tolist())
+            shift = np.round(carried.centres[n] - drawn.objects.centres[row]).astype(int)
+            around = Window(*(box.moved(*shift) + margin).tolist())
+            match = cv2.matchTemplate(around.crop(look), box.crop(drawn.look), cv2.TM_CCOEFF_NORMED)
+            if match.max() > UNCHANGED:
+                place = np.argwhere(box.crop(drawn.labels) == i) + around.origin
+                place += np.unravel_index(match.argmax(), match.shape)
+                ys, xs = place[Window(0, 0, *image.shape).holds(place)].T
+                free = image[ys, xs] == 0
+                kept[n] = free.any()
+                image[ys[free], xs[free]] = kept.sum()
+        return image, kept
 
     def snap(self, image: Floats, belief: Floats, outlines: Array) -> tuple[Array, Array]:
         """Move `outlines` to the borders of a `border_image`. Also gives their mean log odds."""

@@ -9,7 +9,6 @@ from napari_hlrf.propagation.borders import Drawn
 from napari_hlrf.propagation.lookalikes import find_lookalikes
 from napari_hlrf.propagation.optics import Optics
 from napari_hlrf.propagation.task import Lesson
-from napari_hlrf.vision.contours import trace_outlines
 from napari_hlrf.vision.objects import Objects, find_objects, relabel
 from napari_hlrf.vision.regions import inner_distance
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
@@ -61,7 +60,7 @@ def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: 
     ids = present if lesson.ids is None else present[np.isin(present, list(lesson.ids))]
     vouched = relabel(labels, ids, ids)
     objects = find_objects(vouched)
-    drawn = Drawn(optics.look(lesson.frame, optics.whole), trace_outlines(vouched, objects))
+    drawn = Drawn(optics.look(lesson.frame, optics.whole), vouched, objects)
     ring = ring_width(np.median(objects.radii)) if len(ids) else 0
 
     window = optics.whole

@@ -18,11 +18,13 @@ from napari_hlrf.propagation.ledger import Ledger
 from napari_hlrf.propagation.lookahead import Lookahead
 from napari_hlrf.propagation.motion import Ground, Neighbour
 from napari_hlrf.propagation.optics import Fade, Optics
+from napari_hlrf.propagation.patches import Shown, crop_around
 from napari_hlrf.propagation.recall import Recall
 from napari_hlrf.propagation.scene import Scene, read_scene
 from napari_hlrf.propagation.school import Knowledge, School
 from napari_hlrf.propagation.state import State
 from napari_hlrf.propagation.task import Outcome, Task, Verdict
+from napari_hlrf.propagation.tracks import SHORT
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.camera import translation
 from napari_hlrf.vision.objects import relabel
@@ -39,6 +41,8 @@ class _Step:
     """The last frame that was not blank."""
     fade: Fade
     recall: Recall
+    deep: Floats | None
+    """(classes, Y, X): the encoder's log scores."""
 
 
 class Follower:
@@ -64,7 +68,8 @@ class Follower:
         self._read_ahead(optics, task.target, way, windows, next_fade)
 
         recall = Recall.of(state, seen, objects) if self.settings.motion else Recall()
-        step = _Step(task, knowledge, cast, seen, fade, recall)
+        crop, deep = _ask_encoder(task, knowledge, cast, state, jump)
+        step = _Step(task, knowledge, cast, seen, fade, recall, deep)
         ledger, cameras = Ledger(task, cast, knowledge, jump), []
         rules = Rules(
             knowledge.appearance.typical_area,
@@ -86,7 +91,7 @@ class Follower:
         after = recall.handed_on(cameras[0] if cameras else np.eye(3))
         course = np.array([way, optics.factor, task.target])
         return ledger.outcome(
-            replace(after, course=course, tracks=tracks, fade=np.array(next_fade))
+            replace(after, course=course, tracks=tracks, fade=np.array(next_fade), crop=crop)
         )
 
     def scores(self, task: Task) -> Floats:
@@ -118,7 +123,8 @@ class Follower:
                 Ground(optics.look(u, window), clear, np.linalg.inv(shift) @ camera @ shift)
                 for u, clear, camera in step.recall.within(window)
             ]
-        return Scene(t, optics.look(t, window), planes, neighbours, earlier, tracks, expected)
+        deep = None if step.deep is None else step.deep[:, *window.slices()]
+        return Scene(t, optics.look(t, window), planes, deep, neighbours, earlier, tracks, expected)
 
     def _read_ahead(
         self, optics: Optics, t: int, way: int, windows: list[Window], fade: Fade
@@ -138,6 +144,25 @@ class Follower:
         if 0 <= beyond < count:
             jobs.append(partial(optics.jump, ahead, beyond))
         self._lookahead.start(jobs)
+
+
+def _ask_encoder(
+    task: Task, knowledge: Knowledge, cast: Cast, state: State, jump: tuple[int, int]
+) -> tuple[Array, Floats | None]:
+    """The crop that the encoder is shown, and its log scores on the whole frame, if it is used."""
+    if knowledge.patches is None:
+        return State().crop, None
+    optics, appearance = knowledge.optics, knowledge.appearance
+    kinds = appearance.kinds_in(shrink_labels(task.previous, optics.factor))
+    in_view = (cast.tracks["area"] >= SHORT * cast.tracks["usual"]).all() and jump == (0, 0)
+    crop = crop_around(kinds, optics.whole) if in_view and not knowledge.newcomers else optics.whole
+    recent = [Shown(task.source, Window(*state.crop.tolist()), kinds)] if state.crop.size else []
+    scores = np.zeros((appearance.kind_count + 1, *optics.whole.shape), np.float32)
+    scores[1:] = -1
+    scores[:, *crop.slices()] = knowledge.patches.log_scores(
+        task.target, crop, knowledge.keyframes, recent, appearance.kind_count
+    )
+    return np.array(crop), scores
 
 
 def _hold(task: Task, cast: Cast, state: State) -> Outcome:

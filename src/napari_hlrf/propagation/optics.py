@@ -16,6 +16,7 @@ from napari_hlrf.vision.intensity import (
     median_level,
     object_contrast,
     thin_out,
+    to_bytes,
     to_lab,
 )
 from napari_hlrf.vision.types import Array, Bytes, Floats, Frames, Mask
@@ -83,6 +84,13 @@ class Optics:
     def full_look(self, t: int) -> Bytes:
         """The `look` of the whole frame at its own resolution."""
         return self._look(self._read(t), self.picture(t).level)
+
+    def photo(self, t: int, window: Window) -> Bytes:
+        """`window` at the frame's own resolution, as 8-bit RGB or grey."""
+        pixels = self._read(t)[window.slices(self.factor)]
+        if self.colour:
+            return to_bytes(pixels, self.white)
+        return self._look(pixels, self.picture(t).level)
 
     def _read(self, t: int) -> Array:
         frame = self.frames.read(t)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from napari_hlrf.propagation import fusion
-from napari_hlrf.propagation.bodies import cut_into_bodies, describe_bodies
+from napari_hlrf.propagation.bodies import cut_into_bodies
 from napari_hlrf.propagation.identity import Identities, Rules, identify
 from napari_hlrf.propagation.motion import (
     Ground,
@@ -20,9 +20,10 @@ from napari_hlrf.propagation.tracing import trace_bodies
 from napari_hlrf.propagation.tracks import SHORT
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.regions import inner_distance
-from napari_hlrf.vision.types import Array, Bytes
+from napari_hlrf.vision.types import Array, Bytes, Floats
 
 BAND, SEARCH = 0.4, 35
+DEEP, FORESTS = 1.0, 0.8
 DEPTH_BLUR = 0.06
 
 
@@ -33,6 +34,8 @@ class Scene:
     frame: int
     look: Bytes
     planes: Bytes
+    deep: Floats | None
+    """(classes, Y, X): the log scores of the pretrained encoder."""
     neighbours: list[Neighbour]
     earlier: list[Ground]
     tracks: Array
@@ -56,9 +59,14 @@ def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Ru
     complete = not knowledge.crowd and (tracks["area"] >= SHORT * tracks["usual"]).all()
     near = inside | (distance <= np.clip(BAND * radius, 3, 16))
     within = distance < SEARCH if complete and inside.any() and radius > 8 else None
+    if scene.deep is not None:
+        near |= scene.deep[1:].max(axis=0) > scene.deep[0]
     pixels = fusion.pixels_in_doubt(appearance, scene.planes, near, within)
     leaves = appearance.forest.leaves(scene.planes, pixels)
     gains = fusion.forest_gains(appearance, leaves, pixels, expected, tracks, scene.frame)
+
+    if scene.deep is not None:
+        gains = FORESTS * gains + DEEP * scene.deep.reshape(len(gains), -1)[:, pixels]
 
     camera, trust = np.eye(3), np.full(1, 0.5, np.float32)
     if settings.motion and len(pixels):
@@ -71,30 +79,20 @@ def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Ru
     fusion.add_carried(gains, carried.ravel()[pixels], distance.ravel()[pixels], trust)
     fused = fusion.fuse_kinds(gains, pixels, scene.look, settings.alpha, radius)
 
-    depth = None
     if knowledge.borders:
         belief = np.full(expected.shape, -1, np.float32)
         scores = appearance.scores(leaves)
         belief.ravel()[pixels] = scores[1:].sum(axis=0) - scores[0]
-        image = trace_bodies(
-            knowledge.borders,
-            scene.look,
-            fused.kinds,
-            belief,
-            expected,
-            appearance.typical_area,
-            settings.divisions,
+        bodies = trace_bodies(
+            knowledge.borders, scene.look, fused.kinds, belief, expected, tracks, settings.divisions
         )
-        ones = np.ones(image.shape, np.float32)
-        bodies = describe_bodies(
-            image, 0 * image, np.sign(image), 2 * ones, expected, len(tracks), ones
-        )
-        areas = np.bincount(expected[inside], minlength=len(tracks) + 1)[1:]
-        return Reading(identify(bodies, tracks, areas, rules), fused._replace(shares=ones), camera)
-    if knowledge.crowd:
-        depth = np.zeros(expected.shape, np.float32)
-        depth.ravel()[pixels] = appearance.depths(leaves)
-        depth = cv2.GaussianBlur(depth, (0, 0), max(DEPTH_BLUR * radius, 0.5))
-    bodies = cut_into_bodies(fused.kinds, fused.evidence, depth, expected, tracks)
+        fused = fused._replace(shares=np.ones_like(belief))
+    else:
+        depth = None
+        if knowledge.crowd:
+            depth = np.zeros(expected.shape, np.float32)
+            depth.ravel()[pixels] = appearance.depths(leaves)
+            depth = cv2.GaussianBlur(depth, (0, 0), max(DEPTH_BLUR * radius, 0.5))
+        bodies = cut_into_bodies(fused.kinds, fused.evidence, depth, expected, tracks)
     areas = np.bincount(expected[inside], minlength=len(tracks) + 1)[1:]
     return Reading(identify(bodies, tracks, areas, rules), fused, camera)

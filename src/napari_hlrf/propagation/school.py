@@ -9,10 +9,13 @@ from napari_hlrf.propagation.borders import Borders
 from napari_hlrf.propagation.examples import Examples, take_examples
 from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.propagation.optics import Optics, working_factor
+from napari_hlrf.propagation.patches import Patches, Shown, crop_around
 from napari_hlrf.propagation.task import Lesson, Task
 from napari_hlrf.settings import Settings
+from napari_hlrf.vision.encoder import load_encoder
 from napari_hlrf.vision.objects import Objects, find_objects
 from napari_hlrf.vision.types import Frames
+from napari_hlrf.vision.windows import shrink_labels
 
 WEAK = 0.8
 FOUNDING_LESSONS = 6
@@ -26,6 +29,9 @@ class Knowledge:
     optics: Optics
     appearance: Appearance
     borders: Borders | None
+    patches: Patches | None
+    keyframes: list[Shown]
+    """What the patches are compared with."""
     unpainted: dict[int, Objects]
     """For each keyframe, the look-alikes that are to stay without a label."""
     crowd: bool
@@ -37,7 +43,7 @@ class Knowledge:
 class School:
     def __init__(self, frames: Frames, settings: Settings) -> None:
         self.frames, self.settings = frames, settings
-        self._radii, self._optics = Recent(256), Recent(1)
+        self._radii, self._optics, self._patches = Recent(256), Recent(1), Recent(1)
         self._examples, self._knowledge = Recent(2 * (FOUNDING_LESSONS + NEAR_LESSONS)), Recent(3)
 
     def founders(self, task: Task) -> list[Lesson]:
@@ -63,7 +69,8 @@ class School:
         founders = self.founders(task)
         radii = np.array([r for lesson in founders for r in self._objects(lesson).values()])
         factor = self.settings.shrink or working_factor(task.previous.shape, radii)
-        first, texture = founders[0], self.settings.features == "texture"
+        first, features = founders[0], self.settings.features
+        texture = features == "texture" or (features == "deep" and self.settings.preset == "cells")
         return self._optics.get(
             (first, factor),
             lambda: Optics(self.frames, factor, first.frame, first.load()[0] > 0, texture),
@@ -98,12 +105,21 @@ class School:
         shared = len(appearance.kinds) > appearance.kind_count
         crowd = bool(unpainted or shared or newcomers or self.settings.divisions)
         borders = (
-            Borders([e.drawn for e in taught if len(e.drawn.outlines)], appearance.typical_radius)
-            if crowd and optics.texture and appearance.skill < WEAK
+            Borders([e.drawn for e in taught if len(e.objects.ids)], appearance.typical_radius)
+            if crowd and optics.texture and appearance.skill < WEAK and appearance.kind_count == 1
             else None
         )
         left = {} if wanted == "always" else {e.frame: e.lookalikes for e in taught}
-        return Knowledge(optics, appearance, borders, left, crowd, newcomers)
+        patches, keyframes = None, []
+        if self.settings.features == "deep":
+            patches = self._patches.get(
+                optics, lambda: Patches(optics, load_encoder(self.settings.encoder))
+            )
+            for lesson in lessons:
+                kinds = appearance.kinds_in(shrink_labels(lesson.load()[0], optics.factor))
+                crops = {crop_around(kinds, optics.whole), *[optics.whole] * (lesson in founders)}
+                keyframes += [Shown(lesson.frame, crop, kinds) for crop in sorted(crops)]
+        return Knowledge(optics, appearance, borders, patches, keyframes, left, crowd, newcomers)
 
     def _objects(self, lesson: Lesson) -> dict[int, float]:
         """{id: radius} of the objects that the user vouches for."""

@@ -33,6 +33,8 @@ class State:
     """where each showed it,"""
     cameras: Array = field(default_factory=_empty(3, 3, dtype=np.float64))
     """and the homography from this frame to each."""
+    crop: Array = field(default_factory=_empty())
+    """For deep features: the part of the frame that was encoded."""
     trace: Array = field(default_factory=_empty(0, 2, dtype=np.float32))
     """For the paper's method: a coarse map of the way back to the keyframe."""
 

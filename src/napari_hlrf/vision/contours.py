@@ -5,7 +5,7 @@ import numpy as np
 
 from napari_hlrf.vision.jit import kernel
 from napari_hlrf.vision.objects import Objects
-from napari_hlrf.vision.types import Array, Floats
+from napari_hlrf.vision.types import Array, Floats, Mask
 
 POINTS = 48
 SUBPIXEL = 4
@@ -41,12 +41,25 @@ def enclosed_areas(outlines: Array) -> Array:
     return np.asarray((outlines * np.roll(outlines, -1, axis=1).conj()).imag.sum(axis=1) / 2)
 
 
-def fill_outline(image: Array, outline: Array, value: int) -> None:
-    """Paint the pixels whose centres `outline` encloses."""
+def ellipses(centres: Array, spreads: Array) -> Array:
+    """The outlines with these (y, x) `centres` and (yy, yx, xx) moments."""
+    turn = -2 * np.pi * np.arange(POINTS) / POINTS
+    yy, yx, xx = spreads.T[..., None]
+    x = 2 * np.sqrt(xx) * np.cos(turn)
+    y = x * yx / xx + 2 * np.sqrt(np.maximum(yy - yx**2 / xx, 0)) * np.sin(turn)
+    return np.asarray(centres[:, [1]] + x + 1j * (centres[:, [0]] + y))
+
+
+def enclosed_mask(outline: Array, shape: tuple[int, ...]) -> tuple[tuple[slice, slice], Mask]:
+    """The part of an image of `shape` around `outline`, and the pixels there that it encloses."""
     # OpenCV also paints the pixels that the line passes through.
-    inner = outline - 0.45 * normals(outline[None])[0]
-    points = np.round(np.column_stack([inner.real, inner.imag]) * 2**SUBPIXEL).astype(np.int32)
-    cv2.fillPoly(image, [points], value, shift=SUBPIXEL)
+    points = (outline - 0.45 * normals(outline[None])[0]).view(float).reshape(-1, 2)
+    x0, y0 = corner = points.min(axis=0).astype(int).clip(0, np.array(shape[::-1]) - 1)
+    x1, y1 = (points.max(axis=0).astype(int) + 2).clip(corner + 1, shape[::-1])
+    mask = np.zeros((y1 - y0, x1 - x0), np.uint8)
+    fixed = np.round((points - corner) * 2**SUBPIXEL).astype(np.int32)
+    cv2.fillPoly(mask, [fixed], 1, shift=SUBPIXEL)
+    return np.s_[y0:y1, x0:x1], mask.view(bool)
 
 
 @kernel

@@ -69,8 +69,13 @@ def is_colour(frame: Array) -> bool:
     return bool(np.ptp(sample, axis=2).max() > 0.02 * np.ptp(sample))
 
 
-def to_lab(rgb: Array, white: float = 255) -> Bytes:
-    """Lab in OpenCV's 8-bit form, from RGB in which `white` is full brightness."""
+def to_bytes(rgb: Array, white: float) -> Bytes:
+    """8-bit RGB, from RGB in which `white` is full brightness."""
     if rgb.dtype != np.uint8 or white != 255:
         rgb = cv2.convertScaleAbs(np.maximum(rgb, 0), alpha=255 / white)
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab), np.uint8)
+    return rgb
+
+
+def to_lab(rgb: Array, white: float = 255) -> Bytes:
+    """Lab in OpenCV's 8-bit form, from RGB in which `white` is full brightness."""
+    return np.asarray(cv2.cvtColor(to_bytes(rgb, white), cv2.COLOR_RGB2Lab), np.uint8)

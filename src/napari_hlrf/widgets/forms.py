@@ -1,7 +1,6 @@
 """Forms that are generated from the settings models."""
 
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from magicgui import widgets
 from pydantic.fields import FieldInfo
@@ -52,7 +51,7 @@ def _control(name: str, field: FieldInfo) -> Any:
         high = next((limit.le for limit in limits if hasattr(limit, "le")), 2**31 - 1)
         return widgets.SpinBox(value=low, min=low, max=high, **options)
     # Text keeps a float exactly as it is, where a spin box would round it.
-    line = widgets.LineEdit(annotation=kind, **options)
+    line = widgets.LineEdit(**options)
     line.native.setPlaceholderText("automatic")
     return line
 
@@ -66,23 +65,4 @@ def _text(value: Any) -> str:
 def _value(control: Any) -> Any:
     if not isinstance(control, widgets.LineEdit):
         return control.value
-    if not (text := control.value.strip()):
-        return None
-    kinds = _kinds(control.annotation)
-    if kinds == {str}:
-        return text
-    items = [_item(part.strip()) for part in text.split(",")]
-    return items if len(items) != 1 or kinds == {tuple} else items[0]
-
-
-def _item(text: str) -> int | str | None:
-    """Whole numbers are told from names here; pydantic converts the rest."""
-    return int(text) if text.isdecimal() else text or None
-
-
-def _kinds(annotation: Any) -> set[Any]:
-    """The types that an annotation allows, None aside."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Union, UnionType):
-        return set().union(*map(_kinds, arguments)) - {NoneType}
-    return _kinds(arguments[0]) if origin is Annotated else {origin or annotation}
+    return control.value.strip() or None
