@@ -4,7 +4,7 @@ Where objects differ little from what lies between them, as in DIC or a confluen
 pixel tells its class. The profile across a whole outline still does.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import cv2
@@ -12,9 +12,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.linear_model import LogisticRegression
 
+from napari_hlrf.propagation.optics import Optics
+from napari_hlrf.propagation.task import Lesson
 from napari_hlrf.vision.contours import POINTS, best_loops, normals, smooth, strips, trace_outlines
 from napari_hlrf.vision.jit import kernel
-from napari_hlrf.vision.objects import Objects
+from napari_hlrf.vision.objects import Objects, find_objects, relabel
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 from napari_hlrf.vision.windows import Window
 
@@ -28,7 +30,11 @@ MOST_TAUGHT = 40
 REGULARISER = 0.01
 UNCHANGED = 0.9
 """The correlation with its keyframe from which an object keeps the shape that was drawn."""
-CAP, TENSOR, DIRW, REGION = 2.0, 1.3, 2.0, 0.05
+CAP = 2.0
+"""No one point of an outline counts for more log odds than this."""
+TENSOR_BLUR, DIRECTION = 1.3, 2.0
+REGION = 0.05
+"""The weight of the forests' belief in what an outline encloses."""
 
 
 class Drawn(NamedTuple):
@@ -39,19 +45,28 @@ class Drawn(NamedTuple):
     objects: Objects
 
 
+def as_drawn(optics: Optics, lesson: Lesson, ids: Array, detail: int) -> Drawn:
+    """The objects `ids` of a keyframe, at `detail` times the working resolution."""
+    look = optics.fine_look(lesson.frame, optics.whole, detail)
+    padded = Window(*(side * optics.factor for side in optics.whole))
+    labels = relabel(padded.crop(lesson.load()[0]), ids, ids).view(np.int32)
+    labels = cv2.resize(labels, look.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return Drawn(look, labels.view(np.uint32), find_objects(labels.view(np.uint32)))
+
+
 def border_image(look: Bytes) -> Floats:
     """(Y, X, 4): brightness, and its structure tensor as roughness and direction."""
     grey = cv2.GaussianBlur((look[..., 0].astype(np.float32) - 128) / 64, (0, 0), 0.6)
     dx, dy = (cv2.Sobel(grey, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
     xx, xy, yy = (
-        cv2.GaussianBlur(product, (0, 0), TENSOR) for product in (dx * dx, dx * dy, dy * dy)
+        cv2.GaussianBlur(product, (0, 0), TENSOR_BLUR) for product in (dx * dx, dx * dy, dy * dy)
     )
     energy = xx + yy + np.float32(0.1)
     planes = [
         grey,
         np.float32(0.5) * np.log(energy),
-        DIRW * (xx - yy) / energy,
-        DIRW * 2 * xy / energy,
+        DIRECTION * (xx - yy) / energy,
+        DIRECTION * 2 * xy / energy,
     ]
     return np.asarray(cv2.merge(planes), np.float32)
 
@@ -79,8 +94,12 @@ def _inside(outlines: Array, steps: Array, height: int, width: int) -> Array:
 
 
 class Borders:
-    def __init__(self, keyframes: Sequence[Drawn], radius: float) -> None:
-        self.radius = radius
+    def __init__(self, optics: Optics, lessons: Mapping[Lesson, Array], radius: float) -> None:
+        """Learn from these ids of each lesson. `radius` is the objects' at the working resolution."""
+        # A profile is best sampled about once a pixel.
+        self.detail = 2 if optics.factor > 1 and radius < 0.75 * STEPS_PER_RADIUS else 1
+        self.radius = radius = radius * self.detail
+        keyframes = [as_drawn(optics, *taught, self.detail) for taught in lessons.items()]
         self._drawn = {
             i: (drawn, row)
             for drawn in keyframes

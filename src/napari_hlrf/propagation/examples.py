@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from napari_hlrf.propagation.borders import Drawn
 from napari_hlrf.propagation.lookalikes import find_lookalikes
 from napari_hlrf.propagation.optics import Optics
 from napari_hlrf.propagation.task import Lesson
@@ -30,7 +29,6 @@ class Examples:
     """The objects that the user vouches for."""
     lookalikes: Objects
     """Unlabelled things that look like them."""
-    drawn: Drawn
     features: Bytes
     """(N, features)"""
     ids: Array
@@ -60,7 +58,6 @@ def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: 
     ids = present if lesson.ids is None else present[np.isin(present, list(lesson.ids))]
     vouched = relabel(labels, ids, ids)
     objects = find_objects(vouched)
-    drawn = Drawn(optics.look(lesson.frame, optics.whole), vouched, objects)
     ring = ring_width(np.median(objects.radii)) if len(ids) else 0
 
     window = optics.whole
@@ -104,7 +101,6 @@ def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: 
         lesson.frame,
         objects,
         lookalikes,
-        drawn,
         np.ascontiguousarray(features),
         owners,
         *(values.astype(np.float32) for values in (depths, places, weights)),

@@ -124,7 +124,19 @@ class Follower:
                 for u, clear, camera in step.recall.within(window)
             ]
         deep = None if step.deep is None else step.deep[:, *window.slices()]
-        return Scene(t, optics.look(t, window), planes, deep, neighbours, earlier, tracks, expected)
+        borders = step.knowledge.borders
+        fine_look = optics.fine_look(t, window, borders.detail) if borders else None
+        return Scene(
+            t,
+            optics.look(t, window),
+            fine_look,
+            planes,
+            deep,
+            neighbours,
+            earlier,
+            tracks,
+            expected,
+        )
 
     def _read_ahead(
         self, optics: Optics, t: int, way: int, windows: list[Window], fade: Fade

@@ -55,7 +55,7 @@ class Optics:
     def __init__(self, frames: Frames, factor: int, first: int, objects: Mask, texture: bool):
         self.frames, self.factor = frames, factor
         self._pictures, self._thumbnails, self._jumps = Recent(20), Recent(8), Recent(8)
-        self._by_window, self._features = Recent(48), Recent(4)
+        self._by_window, self._features = Recent(48), Recent(8)
         frame = frames.read(first)
         self.colour = frames.rgb and is_colour(as_floats(thin_out(frame)))
         self.texture = texture or not self.colour
@@ -84,6 +84,18 @@ class Optics:
     def full_look(self, t: int) -> Bytes:
         """The `look` of the whole frame at its own resolution."""
         return self._look(self._read(t), self.picture(t).level)
+
+    def fine_look(self, t: int, window: Window, detail: int) -> Bytes:
+        """`look` at `detail` times the working resolution, for finding borders."""
+
+        def make() -> Bytes:
+            pixels = self._read(t)
+            part = Window(*(side * self.factor for side in window)).crop(pixels)
+            size = [side * detail for side in window.shape[::-1]]
+            part = np.atleast_3d(cv2.resize(part, size, interpolation=cv2.INTER_AREA))
+            return self._look(part, self.picture(t).level)
+
+        return self._features.get((t, window), make) if detail > 1 else self.look(t, window)
 
     def photo(self, t: int, window: Window) -> Bytes:
         """`window` at the frame's own resolution, as 8-bit RGB or grey."""

@@ -49,7 +49,7 @@ class Patches:
     def log_scores(
         self, t: int, crop: Window, keyframes: Sequence[Shown], recent: Sequence[Shown], kinds: int
     ) -> Floats:
-        """(kinds + 1, Y, X) for `crop` of frame `t`: the log share of each class among its likes."""
+        """(kinds + 1, Y, X) for `crop` of frame `t`: each class's log share of its likes."""
         grid = self._grid(t, crop)
         known, shares = [], []
         for n, shown in enumerate([*keyframes, *recent]):

@@ -33,6 +33,8 @@ class Scene:
 
     frame: int
     look: Bytes
+    fine_look: Bytes | None
+    """For tracing borders."""
     planes: Bytes
     deep: Floats | None
     """(classes, Y, X): the log scores of the pretrained encoder."""
@@ -79,14 +81,20 @@ def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Ru
     fusion.add_carried(gains, carried.ravel()[pixels], distance.ravel()[pixels], trust)
     fused = fusion.fuse_kinds(gains, pixels, scene.look, settings.alpha, radius)
 
-    if knowledge.borders:
+    if knowledge.borders and scene.fine_look is not None:
         belief = np.full(expected.shape, -1, np.float32)
         scores = appearance.scores(leaves)
         belief.ravel()[pixels] = scores[1:].sum(axis=0) - scores[0]
-        bodies = trace_bodies(
-            knowledge.borders, scene.look, fused.kinds, belief, expected, tracks, settings.divisions
+        bodies, shares = trace_bodies(
+            knowledge.borders,
+            scene.fine_look,
+            fused.kinds,
+            belief,
+            expected,
+            tracks,
+            settings.divisions,
         )
-        fused = fused._replace(shares=np.ones_like(belief))
+        fused = fused._replace(shares=shares)
     else:
         depth = None
         if knowledge.crowd:

@@ -104,11 +104,14 @@ class School:
         newcomers = wanted == "always" or (wanted == "auto" and 4 * unpainted <= painted)
         shared = len(appearance.kinds) > appearance.kind_count
         crowd = bool(unpainted or shared or newcomers or self.settings.divisions)
-        borders = (
-            Borders([e.drawn for e in taught if len(e.objects.ids)], appearance.typical_radius)
-            if crowd and optics.texture and appearance.skill < WEAK and appearance.kind_count == 1
-            else None
-        )
+        borders = None
+        if crowd and optics.texture and appearance.kind_count == 1 and appearance.skill < WEAK:
+            drawn = zip(lessons, (e.objects.ids for e in taught), strict=True)
+            borders = Borders(
+                optics,
+                {lesson: ids for lesson, ids in drawn if len(ids)},
+                appearance.typical_radius,
+            )
         left = {} if wanted == "always" else {e.frame: e.lookalikes for e in taught}
         patches, keyframes = None, []
         if self.settings.features == "deep":

@@ -8,20 +8,20 @@ import numpy as np
 from napari_hlrf.propagation.bodies import Bodies, describe_bodies
 from napari_hlrf.propagation.borders import Borders, border_image
 from napari_hlrf.vision.contours import ellipses, enclosed_areas, enclosed_mask, trace_outlines
-from napari_hlrf.vision.objects import Objects, find_objects
+from napari_hlrf.vision.objects import Objects, find_objects, relabel
 from napari_hlrf.vision.types import Array, Bytes, Floats
+from napari_hlrf.vision.windows import shrink, shrink_labels
 
 CARRIED, RESIZE = 0.5, 0.6
 """An outline's merit is its score, plus a bonus if flow carried it, less its change of log area."""
-LEAST_NEW, LEAST_CARRIED = 0.9, -9
-"""The merit that an outline needs."""
-OWN_NEW, OWN_CARRIED = 0.75, 0.4
+LEAST = 0.9
+"""The merit that a new outline needs."""
+OWN_NEW, OWN_CARRIED = 0.75, 0.5
 """The share of an outline that better ones must have left free."""
 FILLED = 0.3
 """The share of an outline that the forests must take for an object."""
 GRID, SEED = 0.9, 0.8
 """The spacing and the radius of the outlines that look for new objects, in typical radii."""
-FILLED_NEW, SMALL = 0.3, 0.0
 
 
 def trace_bodies(
@@ -32,12 +32,17 @@ def trace_bodies(
     expected: Array,
     tracks: Array,
     divisions: bool,
-) -> Bodies:
-    """Cut a window into bodies. `kinds` and `belief`, -1 to 1, are what the forests make of it."""
-    carried = find_objects(expected)
+) -> tuple[Bodies, Floats]:
+    """Cut a window into bodies. `kinds` and `belief`, -1 to 1, are what the forests make of it.
+
+    `look` may be finer than the rest. Also gives how much of each pixel is its body's.
+    """
+    detail = len(look) // len(expected)
+    fine, kinds = (_repeated(image, detail) for image in (expected, kinds))
+    belief, carried = cv2.resize(belief, look.shape[1::-1]), find_objects(fine)
     image, kept = borders.unchanged(look, carried, tracks["id"][carried.ids - 1])
     moved = Objects(*(column[~kept] for column in carried))
-    trials = [(trace_outlines(expected, moved), moved.areas)]
+    trials = [(trace_outlines(fine, moved), moved.areas)]
     if divisions:
         trials += [(half, 0.6 * moved.areas) for half in _halves(moved)]
     trials.append(_seeds(belief, image == 0, borders.radius))
@@ -49,17 +54,25 @@ def trace_bodies(
         follows = np.arange(len(starts)) < len(moved.ids)
         growth = np.log(np.maximum(enclosed_areas(outlines), 1) / sizes)
         merits = scores + CARRIED * follows - RESIZE * np.abs(growth)
-        good = merits > np.where(follows, LEAST_CARRIED, LEAST_NEW)
+        good = follows | (merits > LEAST)
         for n in np.flatnonzero(good)[np.argsort(-merits[good], kind="stable")].tolist():
             box, mask = enclosed_mask(outlines[n], image.shape)
             own = mask & (image[box] == 0)
             free = own.sum() > mask.sum() * (OWN_CARRIED if follows[n] else OWN_NEW)
-            free &= follows[n] or own.sum() > SMALL * np.pi * borders.radius**2
-            if free and (kinds[box][own] > 0).mean() >= (FILLED if follows[n] else FILLED_NEW):
+            if free and (kinds[box][own] > 0).mean() >= FILLED:
                 count += 1
                 image[box][own] = count
-    sure = np.full(image.shape, 2, np.float32)
-    return describe_bodies(image, 0 * image, np.sign(image), sure, expected, len(tracks), sure)
+    coarse = shrink_labels(image, detail)
+    shares = shrink((image == _repeated(coarse, detail)).astype(np.float32), detail)
+    shown = find_objects(coarse).ids
+    coarse = relabel(coarse, shown, np.arange(1, len(shown) + 1, dtype=np.int32))
+    sure = np.full(coarse.shape, 2, np.float32)
+    nobody, kinds = np.zeros_like(coarse), np.sign(coarse)
+    return describe_bodies(coarse, nobody, kinds, sure, expected, len(tracks), sure), shares
+
+
+def _repeated(labels: Array, times: int) -> Array:
+    return np.asarray(cv2.resize(labels, None, fx=times, fy=times, interpolation=cv2.INTER_NEAREST))
 
 
 def _halves(objects: Objects) -> Iterator[Array]:
