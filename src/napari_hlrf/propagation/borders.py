@@ -95,7 +95,7 @@ def _inside(outlines: Array, steps: Array, height: int, width: int) -> Array:
 
 class Borders:
     def __init__(self, optics: Optics, lessons: Mapping[Lesson, Array], radius: float) -> None:
-        """Learn from these ids of each lesson. `radius` is the objects' at the working resolution."""
+        """Learn from these ids of each lesson. `radius` is at the working resolution."""
         # A profile is best sampled about once a pixel.
         self.detail = 2 if optics.factor > 1 and radius < 0.75 * STEPS_PER_RADIUS else 1
         self.radius = radius = radius * self.detail

@@ -17,7 +17,7 @@ from napari_hlrf.propagation.identity import Rules
 from napari_hlrf.propagation.ledger import Ledger
 from napari_hlrf.propagation.lookahead import Lookahead
 from napari_hlrf.propagation.motion import Ground, Neighbour
-from napari_hlrf.propagation.optics import Fade, Optics
+from napari_hlrf.propagation.optics import Fade
 from napari_hlrf.propagation.patches import Shown, crop_around
 from napari_hlrf.propagation.recall import Recall
 from napari_hlrf.propagation.scene import Scene, read_scene
@@ -65,9 +65,9 @@ class Follower:
         jump = optics.jump(seen, task.target)
         newcomers = knowledge.newcomers and task.ids is None
         windows = choose_windows(cast, optics.whole, jump, newcomers)
-        self._read_ahead(optics, task.target, way, windows, next_fade)
+        self._read_ahead(knowledge, task.target, way, windows, next_fade)
 
-        recall = Recall.of(state, seen, objects) if self.settings.motion else Recall()
+        recall = Recall.of(state, seen, objects) if knowledge.motion else Recall()
         crop, deep = _ask_encoder(task, knowledge, cast, state, jump)
         step = _Step(task, knowledge, cast, seen, fade, recall, deep)
         ledger, cameras = Ledger(task, cast, knowledge, jump), []
@@ -113,7 +113,7 @@ class Follower:
         flow = optics.flow(t, step.seen, window)
         expected = expect(task, tracks, step.cast.pinned[rows], window, flow, optics.factor)
         neighbours, earlier = [], []
-        if self.settings.motion:
+        if step.knowledge.motion:
             around = [u for u in (step.seen, 2 * t - task.source) if 0 <= u < len(optics.frames)]
             neighbours = [
                 Neighbour(optics.look(u, window), optics.flow(t, u, window)) for u in around
@@ -139,9 +139,10 @@ class Follower:
         )
 
     def _read_ahead(
-        self, optics: Optics, t: int, way: int, windows: list[Window], fade: Fade
+        self, knowledge: Knowledge, t: int, way: int, windows: list[Window], fade: Fade
     ) -> None:
         """Start on the next step's flow and features, guessing that it has the same windows."""
+        optics = knowledge.optics
         ahead, beyond, count = t + way, t + 2 * way, len(optics.frames)
         if not 0 <= ahead < count:
             return
@@ -151,7 +152,7 @@ class Follower:
                 partial(optics.features, ahead, window, fade),
                 partial(optics.flow, ahead, t, window),
             ]
-            if self.settings.motion and 0 <= beyond < count:
+            if knowledge.motion and 0 <= beyond < count:
                 jobs.append(partial(optics.flow, ahead, beyond, window))
         if 0 <= beyond < count:
             jobs.append(partial(optics.jump, ahead, beyond))

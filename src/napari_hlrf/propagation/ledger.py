@@ -21,6 +21,7 @@ from napari_hlrf.vision.resample import enlarge_labels
 from napari_hlrf.vision.types import Array
 from napari_hlrf.vision.windows import Window, shrink_labels
 
+PROBATION = 10
 INTRUSION = 0.2
 """A standing object is redone when this share of an active one lies on it."""
 
@@ -89,6 +90,8 @@ class Ledger:
         resting = ~named & ~self._looked_for
         after[resting] = before[resting]
         kept = ~self._ended & still_sought(after) & (~resting | self._knowledge.newcomers)
+        # A stranger that has just turned up, and shrinks with its neighbour, is a part of that one.
+        kept &= named | ~self._crowded | (after["age"] > PROBATION)
         return np.concatenate([after[kept], *self._arrivals])
 
     def outcome(self, state: State) -> Outcome:

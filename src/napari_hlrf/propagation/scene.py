@@ -71,13 +71,13 @@ def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Ru
         gains = FORESTS * gains + DEEP * scene.deep.reshape(len(gains), -1)[:, pixels]
 
     camera, trust = np.eye(3), np.full(1, 0.5, np.float32)
-    if settings.motion and len(pixels):
+    if knowledge.motion and len(pixels):
         ground = ground_pixels(distance, inside)
         camera = camera_motion(scene.neighbours[0].flow, ground)
         moving, trust = motion_evidence(
             scene.look, scene.neighbours, scene.earlier, camera, ground, inside, pixels
         )
-        gains[0] -= np.float32(settings.motion) * moving
+        gains[0] -= np.float32(knowledge.motion) * moving
     fusion.add_carried(gains, carried.ravel()[pixels], distance.ravel()[pixels], trust)
     fused = fusion.fuse_kinds(gains, pixels, scene.look, settings.alpha, radius)
 

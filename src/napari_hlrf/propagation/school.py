@@ -18,6 +18,8 @@ from napari_hlrf.vision.types import Frames
 from napari_hlrf.vision.windows import shrink_labels
 
 WEAK = 0.8
+"""Forests with less skill than this leave the outlines of look-alikes to `Borders`."""
+FAULTLESS = (0.9, 0.95)
 FOUNDING_LESSONS = 6
 """So many of the first keyframes that bring in objects are always learnt from."""
 NEAR_LESSONS = 10
@@ -34,6 +36,8 @@ class Knowledge:
     """What the patches are compared with."""
     unpainted: dict[int, Objects]
     """For each keyframe, the look-alikes that are to stay without a label."""
+    motion: float
+    """The weight of the evidence from motion."""
     crowd: bool
     """Whether the video holds objects that look like each other."""
     newcomers: bool
@@ -112,6 +116,8 @@ class School:
                 {lesson: ids for lesson, ids in drawn if len(ids)},
                 appearance.typical_radius,
             )
+        # Forests that are all but faultless need no help, and flapping wings would mislead them.
+        motion = self.settings.motion * float(np.interp(appearance.skill, FAULTLESS, (1, 0)))
         left = {} if wanted == "always" else {e.frame: e.lookalikes for e in taught}
         patches, keyframes = None, []
         if self.settings.features == "deep":
@@ -122,7 +128,9 @@ class School:
                 kinds = appearance.kinds_in(shrink_labels(lesson.load()[0], optics.factor))
                 crops = {crop_around(kinds, optics.whole), *[optics.whole] * (lesson in founders)}
                 keyframes += [Shown(lesson.frame, crop, kinds) for crop in sorted(crops)]
-        return Knowledge(optics, appearance, borders, patches, keyframes, left, crowd, newcomers)
+        return Knowledge(
+            optics, appearance, borders, patches, keyframes, left, motion, crowd, newcomers
+        )
 
     def _objects(self, lesson: Lesson) -> dict[int, float]:
         """{id: radius} of the objects that the user vouches for."""
