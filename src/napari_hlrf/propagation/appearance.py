@@ -49,8 +49,9 @@ class Appearance:
         deep = self.forest.tally(leaves, (weights * depths)[:, None])
         self._depths = (deep + self._prior / 2) / (counts.sum(axis=1, keepdims=True) + self._prior)
 
-        places = np.concatenate([lesson.places for lesson in lessons])
-        self.skill = self._held_out_overlap(leaves, values, places)
+        # Corrections are the hardest objects, so only the first keyframe is a fair test.
+        first = slice(len(lessons[0].ids))
+        self.skill = self._held_out_overlap(leaves[first], values[first], lessons[0].places)
 
         # The keyframes lie one above the other on a plane of blocks, a block apart.
         block = np.clip(1.5 * self.typical_radius, 12, 60)
@@ -69,7 +70,7 @@ class Appearance:
         self._local = (leaves[order], classes[order], weights[order])
 
     def _held_out_overlap(self, leaves: Array, values: Floats, places: Floats) -> float:
-        """The IoU on the keyframes, where each square of a chequerboard is judged by the others."""
+        """The IoU on a keyframe, where a chequerboard's two colours judge each other."""
         white = (places // (2 * self.typical_radius)).sum(axis=1) % 2 == 0
         values = np.column_stack([values[:, 0], values[:, 1:].sum(axis=1)])
         shared = union = 1e-9

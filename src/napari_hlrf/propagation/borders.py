@@ -107,8 +107,11 @@ class Borders:
         }
         self._step = max(radius / STEPS_PER_RADIUS, 0.5)
         offsets, profiles, truths = np.abs(np.arange(-REACH, REACH + 1)), [], []
-        for look, labels, objects in keyframes:
-            taught = Objects(*(c[: max(MOST_TAUGHT // len(keyframes), 4)] for c in objects))
+        # A lone correction is an odd case, and teaches less about borders than it spoils.
+        most = max(len(drawn.objects.ids) for drawn in keyframes)
+        typical = [drawn for drawn in keyframes if 2 * len(drawn.objects.ids) > most]
+        for look, labels, objects in typical:
+            taught = Objects(*(column[: MOST_TAUGHT // len(typical) + 1] for column in objects))
             outlines = smooth(trace_outlines(labels, taught), 12)
             steps = self._step * normals(smooth(outlines, 5))
             samples, inside = _profiles(border_image(look), outlines, steps)

@@ -9,7 +9,7 @@ from napari_hlrf.propagation.lookalikes import find_lookalikes
 from napari_hlrf.propagation.optics import Optics
 from napari_hlrf.propagation.task import Lesson
 from napari_hlrf.vision.objects import Objects, find_objects, relabel
-from napari_hlrf.vision.regions import inner_distance
+from napari_hlrf.vision.regions import inner_distance, parts_with
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 from napari_hlrf.vision.windows import Window, shrink_labels, windows_around
 
@@ -46,11 +46,14 @@ def ring_width(radius: float) -> float:
     return float(np.clip(0.75 * radius, 6, 30))
 
 
-def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: bool) -> Examples:
+def take_examples(
+    optics: Optics, lesson: Lesson, *, founding: bool, all_alike: bool, crowd: bool
+) -> Examples:
     """Sample the objects of `lesson` and the ground around them.
 
     A `founding` lesson brings in objects, so the rest of its frame is learnt as ground too. Things
     there that look like the objects are left out, unless the user has painted `all_alike`.
+    In a `crowd`, an object that was erased whole is still a look-alike, and is left out too.
     """
     full, erased = lesson.load()
     labels, erased = shrink_labels(full, optics.factor), shrink_labels(erased, optics.factor)
@@ -59,6 +62,11 @@ def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: 
     vouched = relabel(labels, ids, ids)
     objects = find_objects(vouched)
     ring = ring_width(np.median(objects.radii)) if len(ids) else 0
+
+    dropped = np.zeros_like(erased)
+    if crowd:
+        dropped = erased & ~parts_with(erased | (vouched > 0), vouched > 0)
+        erased = erased & ~dropped
 
     window = optics.whole
     if not founding:
@@ -72,6 +80,7 @@ def take_examples(optics: Optics, lesson: Lesson, *, founding: bool, all_alike: 
     distance = inner_distance(vouched)
     near = ((distance <= ring) | erased) & (labels == 0)
     far = (labels == 0) & ~near if founding else np.zeros_like(near)
+    near, far = (ground & ~window.crop(dropped) for ground in (near, far))
 
     alike = np.zeros(labels.shape, np.int32)
     if founding and len(ids):

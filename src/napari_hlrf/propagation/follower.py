@@ -18,7 +18,6 @@ from napari_hlrf.propagation.ledger import Ledger
 from napari_hlrf.propagation.lookahead import Lookahead
 from napari_hlrf.propagation.motion import Ground, Neighbour
 from napari_hlrf.propagation.optics import Fade
-from napari_hlrf.propagation.patches import Shown, crop_around
 from napari_hlrf.propagation.recall import Recall
 from napari_hlrf.propagation.scene import Scene, read_scene
 from napari_hlrf.propagation.school import Knowledge, School
@@ -68,7 +67,11 @@ class Follower:
         self._read_ahead(knowledge, task.target, way, windows, next_fade)
 
         recall = Recall.of(state, seen, objects) if knowledge.motion else Recall()
-        crop, deep = _ask_encoder(task, knowledge, cast, state, jump)
+        crop, deep = State().crop, None
+        if knowledge.patches:
+            in_view = (cast.tracks["area"] >= SHORT * cast.tracks["usual"]).all()
+            nearby = in_view and jump == (0, 0) and not knowledge.newcomers
+            crop, deep = knowledge.patches.log_scores(task, state.crop, nearby)
         step = _Step(task, knowledge, cast, seen, fade, recall, deep)
         ledger, cameras = Ledger(task, cast, knowledge, jump), []
         rules = Rules(
@@ -157,25 +160,6 @@ class Follower:
         if 0 <= beyond < count:
             jobs.append(partial(optics.jump, ahead, beyond))
         self._lookahead.start(jobs)
-
-
-def _ask_encoder(
-    task: Task, knowledge: Knowledge, cast: Cast, state: State, jump: tuple[int, int]
-) -> tuple[Array, Floats | None]:
-    """The crop that the encoder is shown, and its log scores on the whole frame, if it is used."""
-    if knowledge.patches is None:
-        return State().crop, None
-    optics, appearance = knowledge.optics, knowledge.appearance
-    kinds = appearance.kinds_in(shrink_labels(task.previous, optics.factor))
-    in_view = (cast.tracks["area"] >= SHORT * cast.tracks["usual"]).all() and jump == (0, 0)
-    crop = crop_around(kinds, optics.whole) if in_view and not knowledge.newcomers else optics.whole
-    recent = [Shown(task.source, Window(*state.crop.tolist()), kinds)] if state.crop.size else []
-    scores = np.zeros((appearance.kind_count + 1, *optics.whole.shape), np.float32)
-    scores[1:] = -1
-    scores[:, *crop.slices()] = knowledge.patches.log_scores(
-        task.target, crop, knowledge.keyframes, recent, appearance.kind_count
-    )
-    return np.array(crop), scores
 
 
 def _hold(task: Task, cast: Cast, state: State) -> Outcome:

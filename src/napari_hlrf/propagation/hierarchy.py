@@ -17,8 +17,8 @@ TREES = {1: 100, 2: 30, 4: 10}
 """{blocks along each side: trees in each block's forest}"""
 LEVELS = {"none": (), "global": (1,), "local": (4,), "hierarchy": (1, 2, 4)}
 DEPTH, BAG, COUNTED = 12, 2000, 20_000
-BALANCE = 1.0
 PURE = 0.01
+"""The weight of a block that holds one label only, and so has learnt to tell nothing apart."""
 NEIGHBOURS, MEMORISED = 5, 8000
 FAINT = 0.02
 """Scores under this are dropped, which keeps the cost of many labels low."""
@@ -46,11 +46,10 @@ class Block:
 
     def __init__(self, features: Bytes, pixels: Array, classes: Array, count: int, trees: int):
         frequencies = np.bincount(classes, minlength=count)
-        self.weight = float(np.exp(entropy(frequencies)))
         pure = frequencies.max() == len(classes)
-        self.weight *= PURE if pure else 1
-        # A small object would be lost among the background's pixels, so it is drawn more often.
-        chances = frequencies[classes] ** -BALANCE
+        self.weight = PURE if pure else float(np.exp(entropy(frequencies)))
+        # A small object would be lost among the background, so all classes are drawn alike.
+        chances = 1 / frequencies[classes]
         random, count_drawn = np.random.default_rng(0), 1 if pure else min(COUNTED, 2 * len(pixels))
         drawn = random.choice(len(pixels), count_drawn, p=chances / chances.sum())
         samples, classes = np.ascontiguousarray(features[:, pixels[drawn]]), classes[drawn]

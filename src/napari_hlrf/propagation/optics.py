@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from napari_hlrf.propagation.lookahead import Recent
+from napari_hlrf.settings import Settings
 from napari_hlrf.vision.camera import THUMBNAIL, stage_jump
 from napari_hlrf.vision.features import colour_features, texture_features
 from napari_hlrf.vision.flow import optical_flow
@@ -53,13 +54,17 @@ class Picture(NamedTuple):
 class Optics:
     """Frames, features and flow, as calibrated on the first keyframe. Any thread may use it."""
 
-    def __init__(self, frames: Frames, factor: int, first: int, objects: Mask, texture: bool):
-        self.frames, self.factor = frames, factor
+    def __init__(
+        self, frames: Frames, factor: int, first: int, objects: Mask, settings: Settings
+    ) -> None:
+        self.frames, self.factor, self._fine_flow = frames, factor, settings.preset == "paper"
         self._pictures, self._thumbnails, self._jumps = Recent(20), Recent(8), Recent(8)
         self._by_window, self._features = Recent(48), Recent(8)
         frame = frames.read(first)
         self.colour = frames.rgb and is_colour(as_floats(thin_out(frame)))
-        self.texture = texture or not self.colour
+        # Deep features are an addition to what the preset would use.
+        own = Settings(preset=settings.preset) if settings.features == "deep" else settings
+        self.texture = own.features == "texture" or not self.colour
         pixels = self.picture(first).pixels
         self.whole = Window(0, 0, *pixels.shape[:2])
         self.white = 255.0 if frame.dtype == np.uint8 else max(float(pixels.max()), 1e-12)
@@ -148,7 +153,9 @@ class Optics:
         def make() -> Floats:
             dy, dx = self.jump(start, end)
             views = (self.look(start, window), self.look(end, window.moved(dy, dx)))
-            field = optical_flow(*(cv2.extractChannel(view, 0) for view in views), fine=FINE)
+            field = optical_flow(
+                *(cv2.extractChannel(view, 0) for view in views), fine=self._fine_flow or FINE
+            )
             return field + np.array([dx, dy], np.float32) if dy or dx else field
 
         return self._by_window.get(("flow", start, end, window), make)

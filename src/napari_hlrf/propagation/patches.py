@@ -1,17 +1,18 @@
 """Evidence from a pretrained encoder: which labelled patches each patch of a frame is most like."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from napari_hlrf.propagation.appearance import Appearance
 from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.propagation.optics import Optics
+from napari_hlrf.propagation.task import Lesson, Task
 from napari_hlrf.vision.encoder import Encoder
 from napari_hlrf.vision.objects import find_objects
 from napari_hlrf.vision.types import Array, Floats
-from napari_hlrf.vision.windows import Window
+from napari_hlrf.vision.windows import Window, shrink_labels
 
 PATCHES = 400
 MARGIN, SNAP = 0.3, 16
@@ -19,15 +20,8 @@ MARGIN, SNAP = 0.3, 16
 SHARPNESS, FLOOR = 25.0, 0.03
 REMEMBERED = 256
 RECENT = 0.3
-
-
-class Shown(NamedTuple):
-    """A part of a frame whose labels are known."""
-
-    frame: int
-    crop: Window
-    kinds: Array
-    """For the whole frame, at the working resolution."""
+"""The weight of the last frame's patches, beside the keyframes'."""
+OUTSIDE = -1
 
 
 def crop_around(objects: Array, whole: Window) -> Window:
@@ -40,37 +34,64 @@ def crop_around(objects: Array, whole: Window) -> Window:
     return Window(*corners.clip(0, whole.shape * 2).tolist())
 
 
-class Patches:
-    """The encoder's view of one video. It keeps the last crops that it has seen."""
+class Sight:
+    """The encoder's view of one video. It keeps the last crops that it has seen, for a rerun."""
 
     def __init__(self, optics: Optics, encoder: Encoder) -> None:
-        self._optics, self._encoder, self._grids = optics, encoder, Recent(REMEMBERED)
+        self.optics, self._encoder, self._grids = optics, encoder, Recent(REMEMBERED)
 
-    def log_scores(
-        self, t: int, crop: Window, keyframes: Sequence[Shown], recent: Sequence[Shown], kinds: int
-    ) -> Floats:
-        """(kinds + 1, Y, X) for `crop` of frame `t`: each class's log share of its likes."""
-        grid = self._grid(t, crop)
-        known, shares = [], []
-        for n, shown in enumerate([*keyframes, *recent]):
-            patches, labels = self._grid(shown.frame, shown.crop), shown.crop.crop(shown.kinds)
-            size, weight = patches.shape[1::-1], 1 if n < len(keyframes) else RECENT
-            masks = [(labels == k).astype(np.float32) for k in range(kinds + 1)]
-            parts = [cv2.resize(mask, size, interpolation=cv2.INTER_AREA) for mask in masks]
-            known.append(patches.reshape(-1, patches.shape[2]))
-            shares.append(weight * np.dstack(parts).reshape(-1, kinds + 1))
-        likeness = grid.reshape(-1, grid.shape[2]) @ np.concatenate(known).T
-        votes = np.exp(SHARPNESS * (likeness - likeness.max(axis=1, keepdims=True)))
-        votes = votes @ np.concatenate(shares)
-        scores = (votes / votes.sum(axis=1, keepdims=True)).T.reshape(-1, *grid.shape[:2])
-        planes = [cv2.resize(plane, crop.shape[::-1]) for plane in scores]
-        return np.asarray(np.log(np.stack(planes) + FLOOR), np.float32)
-
-    def _grid(self, t: int, crop: Window) -> Floats:
+    def grid(self, t: int, crop: Window) -> Floats:
         """(rows, columns, features), of length 1 each."""
 
         def encode() -> Array:
-            grid = self._encoder.encode(self._optics.photo(t, crop), PATCHES)
+            grid = self._encoder.encode(self.optics.photo(t, crop), PATCHES)
             return np.asarray(grid / np.linalg.norm(grid, axis=2, keepdims=True), np.float16)
 
         return self._grids.get((t, crop), encode).astype(np.float32)
+
+
+class Patches:
+    """The keyframes' patches. The first `founders` of them also show what lies further off."""
+
+    def __init__(
+        self, sight: Sight, appearance: Appearance, lessons: Sequence[Lesson], founders: int
+    ) -> None:
+        self._sight, self._appearance, self._whole = sight, appearance, sight.optics.whole
+        self._known = []
+        for n, lesson in enumerate(lessons):
+            kinds = self._kinds(lesson.load()[0])
+            crops = {crop_around(kinds, self._whole), *([self._whole] if n < founders else [])}
+            self._known += [self._label(lesson.frame, crop, kinds) for crop in sorted(crops)]
+
+    def log_scores(self, task: Task, last_crop: Array, nearby: bool) -> tuple[Array, Floats]:
+        """The crop of the target that is encoded, and the (classes, Y, X) log scores on all of it.
+
+        The crop is the whole frame, unless all objects are `nearby` to where they were. If the
+        last step gives its crop, that frame's patches vote too.
+        """
+        kinds, known = self._kinds(task.previous), self._known
+        crop = crop_around(kinds, self._whole) if nearby else self._whole
+        if last_crop.size:
+            patches, shares = self._label(task.source, Window(*last_crop.tolist()), kinds)
+            known = [*known, (patches, RECENT * shares)]
+        patches, shares = (np.concatenate(column) for column in zip(*known, strict=True))
+        grid = self._sight.grid(task.target, crop)
+        likeness = grid.reshape(-1, grid.shape[2]) @ patches.T
+        votes = np.exp(SHARPNESS * (likeness - likeness.max(axis=1, keepdims=True))) @ shares
+        votes /= votes.sum(axis=1, keepdims=True)
+        scores = np.zeros((votes.shape[1], *self._whole.shape), np.float32)
+        scores[1:] = OUTSIDE
+        for plane, share in zip(scores, votes.T, strict=True):
+            share = cv2.resize(share.reshape(grid.shape[:2]), crop.shape[::-1])
+            plane[crop.slices()] = np.log(share + FLOOR)
+        return np.array(crop), scores
+
+    def _kinds(self, labels: Array) -> Array:
+        return self._appearance.kinds_in(shrink_labels(labels, self._sight.optics.factor))
+
+    def _label(self, t: int, crop: Window, kinds: Array) -> tuple[Floats, Floats]:
+        """The patches of a crop as rows, and each class's share of each."""
+        grid, part = self._sight.grid(t, crop), crop.crop(kinds)
+        masks = ((part == k).astype(np.float32) for k in range(self._appearance.kind_count + 1))
+        shares = [cv2.resize(m, grid.shape[1::-1], interpolation=cv2.INTER_AREA) for m in masks]
+        return grid.reshape(-1, grid.shape[2]), np.dstack(shares).reshape(-1, len(shares))

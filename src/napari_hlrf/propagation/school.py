@@ -9,13 +9,12 @@ from napari_hlrf.propagation.borders import Borders
 from napari_hlrf.propagation.examples import Examples, take_examples
 from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.propagation.optics import Optics, working_factor
-from napari_hlrf.propagation.patches import Patches, Shown, crop_around
+from napari_hlrf.propagation.patches import Patches, Sight
 from napari_hlrf.propagation.task import Lesson, Task
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.encoder import load_encoder
 from napari_hlrf.vision.objects import Objects, find_objects
 from napari_hlrf.vision.types import Frames
-from napari_hlrf.vision.windows import shrink_labels
 
 WEAK = 0.8
 """Forests with less skill than this leave the outlines of look-alikes to `Borders`."""
@@ -32,8 +31,6 @@ class Knowledge:
     appearance: Appearance
     borders: Borders | None
     patches: Patches | None
-    keyframes: list[Shown]
-    """What the patches are compared with."""
     unpainted: dict[int, Objects]
     """For each keyframe, the look-alikes that are to stay without a label."""
     motion: float
@@ -47,7 +44,7 @@ class Knowledge:
 class School:
     def __init__(self, frames: Frames, settings: Settings) -> None:
         self.frames, self.settings = frames, settings
-        self._radii, self._optics, self._patches = Recent(256), Recent(1), Recent(1)
+        self._radii, self._optics, self._sight = Recent(256), Recent(1), Recent(1)
         self._examples, self._knowledge = Recent(2 * (FOUNDING_LESSONS + NEAR_LESSONS)), Recent(3)
 
     def founders(self, task: Task) -> list[Lesson]:
@@ -73,64 +70,57 @@ class School:
         founders = self.founders(task)
         radii = np.array([r for lesson in founders for r in self._objects(lesson).values()])
         factor = self.settings.shrink or working_factor(task.previous.shape, radii)
-        first, features = founders[0], self.settings.features
-        texture = features == "texture" or (features == "deep" and self.settings.preset == "cells")
+        first = founders[0]
         return self._optics.get(
             (first, factor),
-            lambda: Optics(self.frames, factor, first.frame, first.load()[0] > 0, texture),
+            lambda: Optics(self.frames, factor, first.frame, first.load()[0] > 0, self.settings),
         )
 
     def knowledge(self, task: Task) -> Knowledge:
         founders, optics = self.founders(task), self.optics(task)
         near = sorted(task.lessons, key=lambda lesson: abs(lesson.frame - task.source))
-        lessons = sorted({*near[:NEAR_LESSONS], *founders}, key=lambda lesson: lesson.frame)
-        key = (optics.factor, *founders, None, *lessons)
+        others = sorted({*near[:NEAR_LESSONS]} - {*founders}, key=lambda lesson: lesson.frame)
+        lessons = [*founders, *others]
+        key = (optics.factor, len(founders), *lessons)
         return self._knowledge.get(key, lambda: self._learn(optics, lessons, founders))
 
     def _learn(self, optics: Optics, lessons: list[Lesson], founders: list[Lesson]) -> Knowledge:
-        wanted = self.settings.newcomers
+        """`lessons` begin with the `founders`."""
+        settings, wanted = self.settings, self.settings.newcomers
 
-        def examples(lesson: Lesson) -> Examples:
-            founding = lesson in founders
+        def examples(lesson: Lesson, crowd: bool) -> Examples:
+            options = {
+                "founding": lesson in founders,
+                "all_alike": wanted == "auto",
+                "crowd": crowd,
+            }
             return self._examples.get(
-                (optics.factor, founders[0], lesson, founding),
-                lambda: take_examples(
-                    optics, lesson, founding=founding, all_alike=wanted == "auto"
-                ),
+                (optics.factor, founders[0], lesson, *options.values()),
+                lambda: take_examples(optics, lesson, **options),
             )
 
-        taught = [examples(lesson) for lesson in lessons]
-        appearance = Appearance(
-            taught, optics.whole.shape, one_kind=self.settings.divisions, texture=optics.texture
-        )
-        first = examples(founders[0])
+        first = examples(founders[0], crowd=False)
         unpainted, painted = len(first.lookalikes.ids), len(first.objects.ids)
         newcomers = wanted == "always" or (wanted == "auto" and 4 * unpainted <= painted)
-        shared = len(appearance.kinds) > appearance.kind_count
-        crowd = bool(unpainted or shared or newcomers or self.settings.divisions)
-        borders = None
+        crowd = bool(unpainted or newcomers or settings.divisions)
+        taught = [first, *(examples(lesson, crowd) for lesson in lessons[1:])]
+        appearance = Appearance(
+            taught, optics.whole.shape, one_kind=settings.divisions, texture=optics.texture
+        )
+        crowd |= len(appearance.kinds) > appearance.kind_count
+
+        borders = patches = None
         if crowd and optics.texture and appearance.kind_count == 1 and appearance.skill < WEAK:
             drawn = zip(lessons, (e.objects.ids for e in taught), strict=True)
-            borders = Borders(
-                optics,
-                {lesson: ids for lesson, ids in drawn if len(ids)},
-                appearance.typical_radius,
-            )
+            vouched = {lesson: ids for lesson, ids in drawn if len(ids)}
+            borders = Borders(optics, vouched, appearance.typical_radius)
+        if settings.features == "deep":
+            sight = self._sight.get(optics, lambda: Sight(optics, load_encoder(settings.encoder)))
+            patches = Patches(sight, appearance, lessons, len(founders))
         # Forests that are all but faultless need no help, and flapping wings would mislead them.
-        motion = self.settings.motion * float(np.interp(appearance.skill, FAULTLESS, (1, 0)))
+        motion = settings.motion * float(np.interp(appearance.skill, FAULTLESS, (1, 0)))
         left = {} if wanted == "always" else {e.frame: e.lookalikes for e in taught}
-        patches, keyframes = None, []
-        if self.settings.features == "deep":
-            patches = self._patches.get(
-                optics, lambda: Patches(optics, load_encoder(self.settings.encoder))
-            )
-            for lesson in lessons:
-                kinds = appearance.kinds_in(shrink_labels(lesson.load()[0], optics.factor))
-                crops = {crop_around(kinds, optics.whole), *[optics.whole] * (lesson in founders)}
-                keyframes += [Shown(lesson.frame, crop, kinds) for crop in sorted(crops)]
-        return Knowledge(
-            optics, appearance, borders, patches, keyframes, left, motion, crowd, newcomers
-        )
+        return Knowledge(optics, appearance, borders, patches, left, motion, crowd, newcomers)
 
     def _objects(self, lesson: Lesson) -> dict[int, float]:
         """{id: radius} of the objects that the user vouches for."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from napari_hlrf.seeding.view import View
 from napari_hlrf.vision.forest import Forest, vote
-from napari_hlrf.vision.regions import inner_distance
+from napari_hlrf.vision.regions import inner_distance, parts_with
 from napari_hlrf.vision.tv import fuse
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 
@@ -183,15 +183,6 @@ class Cut:
 def grown(mask: Mask) -> Mask:
     """`mask`, a pixel wider."""
     return cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
-
-
-def parts_with(mask: Mask, marks: Mask, share: float = np.inf) -> Mask:
-    """The connected parts of `mask` that hold a mark, or are `share` of the largest in size."""
-    count, parts = cv2.connectedComponents(mask.astype(np.uint8))
-    areas = np.bincount(parts[mask], minlength=count)
-    kept = areas >= share * max(areas.max(), 1)
-    kept[parts[marks & mask]] = True
-    return np.asarray(kept[parts] & mask)
 
 
 def bounds(mask: Array) -> Array:

@@ -10,7 +10,7 @@ from napari_hlrf.vision.windows import Window
 
 SMALLEST_SIDE = 48
 """DIS needs room for its pyramid; smaller images are padded."""
-HOME = 0.5
+HOME = 0.3
 """The radius r of the consistency check, in pixels."""
 
 

@@ -1,5 +1,6 @@
 """Ways to cut an image into regions."""
 
+import cv2
 import numpy as np
 
 from napari_hlrf.vision.jit import kernel
@@ -62,6 +63,15 @@ def inner_distance(labels: Array) -> Floats:
             for x in range(0, width) if way > 0 else range(width - 1, -1, -1):
                 here[x] = last = min(line[x], last + one)
     return distance[1:-1, 1:-1].copy()
+
+
+def parts_with(mask: Mask, marks: Mask, share: float = np.inf) -> Mask:
+    """The connected parts of `mask` that hold a mark, or are `share` of the largest in size."""
+    count, parts = cv2.connectedComponents(mask.astype(np.uint8))
+    areas = np.bincount(parts[mask], minlength=count)
+    kept = areas >= share * max(areas.max(), 1)
+    kept[parts[marks & mask]] = True
+    return np.asarray(kept[parts] & mask)
 
 
 @kernel
