@@ -8,6 +8,8 @@ from napari_hlrf.errors import InputError
 
 Preset = Literal["general", "cells", "paper"]
 
+DEFAULT_ENCODER = "facebook/dinov2-small"
+
 PRESETS: dict[str, dict[str, Any]] = {
     "general": {},
     "cells": {"divisions": True, "newcomers": "auto", "features": "texture", "motion": 0},
@@ -55,7 +57,7 @@ class Settings(CheckedModel):
         "deep: also a pretrained encoder's, which needs the `deep` extra.",
     )
     encoder: str = Field(
-        "facebook/dinov2-small",
+        DEFAULT_ENCODER,
         description="For deep features: a model's name on Hugging Face, or a folder that holds it.",
     )
     motion: float = Field(

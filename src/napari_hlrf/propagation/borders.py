@@ -25,9 +25,13 @@ TAPS = 17
 REACH = 11
 """Steps along the normal that an outline may move in one round."""
 STEPS_PER_RADIUS = 28
-ROUNDS, HARMONICS, KEEP, STIFFNESS, INERTIA = 2, 6, 0.8, 0.35, 0.01
+ROUNDS = 2
+HARMONICS, KEEP = 6, 0.8
+"""How each round smooths an outline before it moves."""
+STIFFNESS, INERTIA = 0.25, 0.003
+"""The cost of a step between neighbouring points, and of a step from the start, both squared."""
 MOST_TAUGHT = 40
-REGULARISER = 0.01
+REGULARISER = 0.1
 UNCHANGED = 0.9
 """The correlation with its keyframe from which an object keeps the shape that was drawn."""
 CAP = 2.0
@@ -149,7 +153,7 @@ class Borders:
             if match.max() > UNCHANGED:
                 place = np.argwhere(box.crop(drawn.labels) == i) + around.origin
                 place += np.unravel_index(match.argmax(), match.shape)
-                ys, xs = place[Window(0, 0, *image.shape).holds(place)].T
+                ys, xs = place[Window(0, 0, len(image), image.shape[1]).holds(place)].T
                 free = image[ys, xs] == 0
                 kept[n] = free.any()
                 image[ys[free], xs[free]] = kept.sum()

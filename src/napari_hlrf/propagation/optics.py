@@ -63,7 +63,7 @@ class Optics:
         frame = frames.read(first)
         self.colour = frames.rgb and is_colour(as_floats(thin_out(frame)))
         # Deep features are an addition to what the preset would use.
-        own = Settings(preset=settings.preset) if settings.features == "deep" else settings
+        own = Settings.of(preset=settings.preset) if settings.features == "deep" else settings
         self.texture = own.features == "texture" or not self.colour
         pixels = self.picture(first).pixels
         self.whole = Window(0, 0, *pixels.shape[:2])

@@ -15,128 +15,90 @@ SURE = np.float32(50)
 """A gain that nothing outweighs."""
 MOST_CLICKS = 20
 """More points than this are a stroke, and are answered together."""
+SMOOTHNESS, MEMORY, FLOOR = 4.0, 0.3, 0.05
+CLICK, REACH, ATTENTION = 6.0, 1.5, 5.0
+"""A click's log odds, its reach in depths of the error, and its extra weight for the forest."""
 
 
-class Weights(NamedTuple):
-    look: float = 1.0
-    floor: float = 0.05
-    depth: float = 6
-    trees: float = 5
-    rounds: float = 2
-    memory: float = 0.3
-    smooth: float = 4.0
-    edge: float = 1.0
-    flat: float = 0.1
-    shape: float = 1.5
-    rim: float = 0.9
-    apart: float = 0.5
-    bias: float = 0.0
-    margin: float = 0.2
-    click: float = 6.0
-    reach: float = 1.5
-    barrier: float = 1.0
-    reach_out: float = 1.5
-    power: float = 2.0
-    cap: float = 1.0
-    local: float = 1.0
-    dead: float = 0.7
-    slope: float = 3.0
-    first: float = 2.0
-    blur: float = 0.8
-    stiff: float = 0.5
-    gap: float = 0.2
-    slack: float = 0.0
-    nplanes: float = 99
-    novel: float = 0.0
-    far: float = 1.0
-    fine: float = 0.0
-    ledge: float = 0.0
-    balance: float = 1.0
-    lapart: float = 0.0
-    dnovel: float = 0.0
-    dmid: float = 0.0
-    erode: float = 0.7
-    dground: float = 0.1
-    snap: float = 10
-    hold: float = 3
-    ssm: float = 1
-    slook: float = 1
-    srounds: float = 2
-    least: float = 3.0
-    teach: float = 5.0
-    keep: float = 0.5
-    stray: float = 0.1
-    tight: float = 0.5
-    pixels: float = 16000
-    iters: float = 40
+class Habits(NamedTuple):
+    """Grey images mostly show compact cells, and colour ones things of any shape."""
+
+    pixels: int
+    """The size of a view."""
+    look: float
+    """The weight of the forest,"""
+    depth: int
+    """the depth of its trees,"""
+    balance: float
+    """and how far it takes object and ground to be equally likely."""
+    shape: float
+    """The weight of the ellipse in a box,"""
+    apart: float
+    """of the edges between a pixel and the outside of the box,"""
+    bias: float
+    """and the log odds that a pixel in the box is the object's."""
+    stray: float
+    """The share of the largest part that a loose part needs."""
+    compact: bool
+    """Whether a click changes only what is joined to it, and the outline needs no finer pass."""
 
 
-COLOUR, GREY = Weights(), Weights()
+COLOUR = Habits(32_000, 1.5, 9, 0.5, 1.0, 1.0, -0.5, 0.02, compact=False)
+GREY = Habits(16_000, 1.0, 6, 1.0, 1.5, 0.5, 0.0, 0.1, compact=True)
 
 
-def weights_for(colour: bool) -> Weights:
+def habits_for(colour: bool) -> Habits:
     return COLOUR if colour else GREY
 
 
-def learn_look(planes: Bytes, shares: Floats, weights: Floats, w: Weights) -> Floats:
+def learn_look(planes: Bytes, shares: Floats, weights: Array, habits: Habits) -> Floats:
     """The log odds that each pixel is the object's, by a forest that learns from its `shares`."""
     random, flat = np.random.default_rng(0), planes.reshape(len(planes), -1)
     running = np.cumsum(weights, dtype=float)
     drawn = np.searchsorted(running, np.linspace(0, running[-1], 4002)[1:-1])
     taught = shares.ravel()[drawn]
-    forest = Forest.grow(
-        flat[:, drawn].T,
-        random.random(len(drawn)) < taught,
-        trees=int(w.trees),
-        depth=int(w.depth),
-        bag=1000,
-    )
+    classes = random.random(len(drawn)) < taught
+    forest = Forest.grow(flat[:, drawn].T, classes, trees=5, depth=habits.depth, bag=1000)
     leaves = forest.leaves(planes)
     counts = forest.tally(leaves[drawn], np.column_stack([taught, 1 - taught]).astype(np.float32))
-    counts *= (len(drawn) / 2 / (counts.sum(axis=0) / len(forest.nodes) + 1)) ** w.balance
+    counts *= (len(drawn) / 2 / (counts.sum(axis=0) / len(forest.nodes) + 1)) ** habits.balance
     belief = vote(leaves, (counts[:, :1] + 1) / (counts.sum(axis=1, keepdims=True) + 2))
-    odds = (belief + w.floor) / (1 - belief + w.floor)
+    odds = (belief + FLOOR) / (1 - belief + FLOOR)
     return np.asarray(np.log(odds).reshape(shares.shape), np.float32)
 
 
 class Cut:
     """An object in a view. `prior` is the log odds of each pixel before its look is known."""
 
-    def __init__(self, view: View, prior: Floats, guess: Floats) -> None:
+    def __init__(self, view: View, prior: Array, guess: Array) -> None:
         self.view, self.prior, self.guess, self.shares = view, prior, guess, guess
-        self.w = w = weights_for(view.frame.colour)
+        self.habits = habits_for(view.frame.colour)
         self._attention = np.ones(view.shape, np.float32)
         radius = np.sqrt(guess.sum() / np.pi)
         # Smoothing that suits a large object would wipe out a small one.
-        self._outline_cost = np.float32(w.smooth * min(radius / 30, 1.5)) * (
-            w.flat + 1 / (1 + (view.edges / w.edge) ** 2)
-        )
+        strength = np.float32(SMOOTHNESS * min(radius / 30, 1.5))
+        self._outline_cost: Array = strength * (0.1 + 1 / (1 + view.edges**2))
 
     @property
     def mask(self) -> Mask:
         return self.shares > 0.5
 
-    def settle(self, rounds: int) -> None:
+    def settle(self, rounds: int = 2) -> None:
         """Learn the look from the outline so far, and draw the outline anew."""
         for _ in range(rounds):
-            taught = self.shares + self.w.memory * (self.guess - self.shares)
-            self._look = self.w.look * learn_look(
-                self.view.filters, taught, self._attention, self.w
-            )
+            taught = self.shares + MEMORY * (self.guess - self.shares)
+            look = learn_look(self.view.planes, taught, self._attention, self.habits)
+            self._look = self.habits.look * look
             self.draw()
 
-    def draw(self, bonus: Floats | float = 0) -> None:
-        gain = self.prior + self._look + bonus
-        gains = np.stack([np.zeros_like(gain), gain])
-        stiffness = np.full_like(self._outline_cost, self.w.stiff)
-        cost = self._outline_cost
-        if self.w.ledge:
-            cost = cost / (
-                1
-                + self.w.ledge
-                * np.hypot(*np.gradient(cv2.GaussianBlur(self._look / self.w.look, (0, 0), 0.8)))
-            )
-        self.shares = fuse(gains, cost, stiffness, iterations=int(self.w.iters))[1]
+    def draw(self) -> None:
+        gain = self.prior + self._look
+        gains, cost = np.stack([np.zeros_like(gain), gain]), self._outline_cost
+        self.shares = fuse(gains, cost, np.full_like(cost, 0.5), iterations=40)[1]
+
+    def tidy(self, marks: Mask) -> None:
+        """Drop the small parts that hold none of the `marks`."""
+        self.shares = self.shares * grown(parts_with(self.mask, marks, self.habits.stray))
 
     def obey(self, inside: Array, outside: Array) -> None:
         """Change the outline until it has the frame's (N, 2) clicks on their sides.
@@ -162,27 +124,26 @@ class Cut:
 
     def _pull(self, clicks: Mask, side: int, depth: float) -> None:
         """A click far from the outline means a large error, so it reaches far, up to the edges."""
-        w, before, sign = self.w, self.shares, 2 * side - 1
-        distance = self.view.distance(clicks, (1 + w.barrier * self.view.edges) / (1 + w.barrier))
-        depth = min(depth, w.cap * np.sqrt(self.guess.sum() / np.pi))
-        reach = (w.reach if side else w.reach_out) * depth + w.least
-        pull = np.exp(-((distance / reach) ** w.power)).astype(np.float32)
-        self.prior = self.prior + w.keep * (2 * before - 1) + np.float32(w.click * sign) * pull
+        before, sign = self.shares, 2 * side - 1
+        distance = self.view.distance(clicks, (1 + self.view.edges) / 2)
+        reach = REACH * min(depth, np.sqrt(self.guess.sum() / np.pi)) + 3
+        pull = np.exp(-((distance / reach) ** 2)).astype(np.float32)
+        self.prior = self.prior + before - 0.5 + np.float32(CLICK * sign) * pull
         self.prior[clicks] = sign * SURE
         self.shares = before + pull * (side - before)
         self.guess = self.guess + pull * (side - self.guess)
-        self._attention = self._attention + w.teach * pull
+        self._attention = self._attention + ATTENTION * pull
         self.settle(1)
-        # A click that adds takes nothing away, and changes nothing that it is not joined to.
+        # A click that adds takes nothing away.
         moved = sign * (self.shares - before) > 0.05
-        if w.local > 0.5:
+        if self.habits.compact:
             moved &= grown(parts_with((self.mask == side) & ((before > 0.5) != side), clicks))
         self.shares = np.where(moved, self.shares, before)
 
 
 def grown(mask: Mask) -> Mask:
     """`mask`, a pixel wider."""
-    return cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    return np.asarray(cv2.dilate(mask.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)
 
 
 def bounds(mask: Array) -> Array:

@@ -13,7 +13,7 @@ from napari_hlrf.vision.types import Array, Floats, Mask
 from napari_hlrf.vision.windows import Window
 
 ANGLES, PER_OCTAVE, SMALLEST = 64, 12, 2.0
-BEND, POWER, FAR, UNLIKE, CROSSED = 0.1, 0.3, 0.0, 0.0, 0.1
+BEND, POWER, CROSSED = 0.1, 0.3, 0.1
 BARRED = -100.0
 
 
@@ -32,7 +32,7 @@ def enclose(frame: Frame, inside: Array, outside: Array) -> Mask:
     steps = (steps / (steps.mean() + 1e-9)) ** POWER
     # Of two good outlines the inner one is meant: the outer has the first one's edge to cross.
     passed = np.maximum.accumulate(np.pad(steps, ((0, 0), (5, 0)))[:, :-5], axis=1)
-    scores = steps - CROSSED * passed + FAR * np.log2(radii)
+    scores = steps - CROSSED * passed
     for points, side in ((outside, 1), (inside, -1)):
         dy, dx = (points - centre).T
         ray = np.round(np.arctan2(dy, dx) * ANGLES / (2 * np.pi)).astype(int) % ANGLES

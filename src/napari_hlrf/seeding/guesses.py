@@ -1,10 +1,9 @@
 """What a box, a rough outline or an existing mask says about an object, as a first cut."""
 
-import cv2
 import numpy as np
 from scipy.special import expit
 
-from napari_hlrf.seeding.cut import SURE, Cut, bounds, parts_with, weights_for
+from napari_hlrf.seeding.cut import SURE, Cut, bounds, habits_for
 from napari_hlrf.seeding.view import Frame, View
 from napari_hlrf.vision.regions import inner_distance
 from napari_hlrf.vision.types import Array, Floats, Mask
@@ -14,70 +13,56 @@ OPEN_SIDE = 0.7
 """An object may go on past the frame's edge, so it fills that side of its box further."""
 SLACK = 0.25
 """How far a rough outline is taken to be off, in the object's radii."""
-SNAP = 1.0
-HOLD = 1.5
+HOLD = 3.0
+"""The log odds that a mask is right where no click says otherwise."""
+NOVELTY = 5.0
 
 
 def in_box(frame: Frame, box: Window) -> Cut:
     """The object that fills `box`, and differs from what is around it."""
-    w = weights_for(frame.colour)
-    window = frame.around(box, w.margin * np.sqrt(box.area) + 4)
+    habits = habits_for(frame.colour)
+    window = frame.around(box, 0.2 * np.sqrt(box.area) + 4)
     offsets = []
     for axis in range(2):
         low, high = box[axis], box[axis + 2]
-        offset = (2 * np.arange(window[axis], window[axis + 2]) + 1 - low - high) / max(
-            high - low - 2 * w.slack, (high - low) / 2
-        )
+        offset = (2 * np.arange(window[axis], window[axis + 2]) + 1 - low - high) / (high - low)
         at_edge = np.where(offset < 0, low == 0, high == frame.shape[axis])
         offsets.append(np.where(at_edge, OPEN_SIDE * offset, offset).astype(np.float32))
     radius = np.hypot(offsets[0][:, None], offsets[1])
-    view = View(frame, window, w.pixels, radius < 0.8)
+    view = View(frame, window, habits.pixels, radius < 0.8)
     boxed = np.zeros(window.shape, bool)
     boxed[box.moved(-window.y0, -window.x0).slices()] = True
     within, radius = view.resampled(boxed) > 0.25, view.resampled(radius)
 
-    prior = w.shape * np.tanh(w.slope * (w.rim - radius))
+    prior = habits.shape * np.tanh(3 * (0.9 - radius))
     if not within.all():
         # Ground is joined to what lies outside the box by a way that crosses no edge.
-        cost = np.maximum(view.edges - w.dead, 0.02)
-        ground = ~within
-        if frame.deep is not None:
-            new = view.novelty(within)
-            side = 2 * round(w.erode * view.shape[0] / view.grid.shape[0]) + 1
-            thin = cv2.erode(new, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side)))
-            prior += w.dnovel * ((thin + new) / 2).clip(-0.5, 0.4) + w.dmid
-            ground = ground | (new < w.dground - 0.5)
-        apart = view.distance(ground, cost)
-        prior += w.apart * np.log((apart + 0.5) / (np.median(apart[within]) + 0.5)).clip(-3, 1)
-    prior = np.where(within, prior + w.bias, -SURE).astype(np.float32)
-    cut = Cut(view, prior, expit(w.first * prior))
-    cut.settle(int(w.rounds))
+        apart = view.distance(~within, np.maximum(view.edges - 0.7, 0.02))
+        prior += habits.apart * np.log((apart + 0.5) / (np.median(apart[within]) + 0.5)).clip(-3, 1)
+        if frame.encoder:
+            prior += NOVELTY * view.novelty(within).clip(-0.5, 0.4)
+    prior = np.where(within, prior + habits.bias, -SURE).astype(np.float32)
+    cut = Cut(view, prior, expit(2 * prior))
+    cut.settle()
     # Nobody draws a box much wider than the object.
     wanted = bounds(within)
     for _ in range(4):
-        cut.shares *= cv2.dilate(
-            parts_with(cut.mask, np.zeros_like(within), w.stray).view(np.uint8),
-            np.ones((3, 3), np.uint8),
-        )
+        cut.tidy(np.zeros_like(within))
         gaps = np.abs(bounds(cut.mask) - wanted) / np.tile(wanted[2:] - wanted[:2], 2)
-        if cut.mask.any() and gaps.max() < w.gap:
+        if cut.mask.any() and gaps.max() < 0.2:
             break
-        cut.prior += w.tight
+        cut.prior += 0.5
         cut.draw()
     return cut
 
 
 def near_outline(
-    frame: Frame, rough: Mask, clicks: Array, slack: float = 0, size: float = 1.5
+    frame: Frame, rough: Mask, clicks: Array, slack: float = SLACK, size: float = 1.5
 ) -> Cut:
-    """The object whose outline is near that of `rough`."""
+    """The object whose outline is within about `slack` radii of that of `rough`."""
     view, shares, depth = _view_of(frame, rough, clicks, size)
-    w = weights_for(frame.colour)
-    prior = (w.look / slack if slack else w.snap) * depth
-    cut = Cut(view, prior, expit(10 * depth))
-    cut._outline_cost *= w.ssm
-    cut.w = w._replace(look=w.look * w.slook)
-    cut.settle(int(w.srounds))
+    cut = Cut(view, habits_for(frame.colour).look / slack * depth, expit(10 * depth))
+    cut.settle()
     if not cut.mask.any():
         cut.shares = shares
     return cut
@@ -86,18 +71,18 @@ def near_outline(
 def as_drawn(frame: Frame, mask: Mask, clicks: Array) -> Cut:
     """`mask` as it is, ready for `clicks` to correct it."""
     view, shares, depth = _view_of(frame, mask, clicks)
-    return Cut(view, weights_for(frame.colour).hold * np.tanh(3 * depth), shares)
+    return Cut(view, HOLD * np.tanh(3 * depth), shares)
 
 
 def _view_of(
     frame: Frame, mask: Mask, clicks: Array, size: float = 1.5
-) -> tuple[View, Floats, Floats]:
+) -> tuple[View, Floats, Array]:
     """A view of `mask` and `clicks`, the mask in it, and the signed depth inside it in radii."""
     corners = np.vstack([bounds(mask).reshape(2, 2), clicks, clicks + 1])
     box = Window(*corners.min(axis=0).tolist(), *corners.max(axis=0).tolist())
     window = frame.around(box, 0.35 * np.sqrt(box.area) + 4)
     part = mask[window.slices()]
-    view = View(frame, window, size * weights_for(frame.colour).pixels, part)
+    view = View(frame, window, size * habits_for(frame.colour).pixels, part)
     shares = view.resampled(part)
     inside = shares >= 0.5 * shares.max()
     distance = inner_distance(inside.astype(np.int32)) - np.float32(0.5)

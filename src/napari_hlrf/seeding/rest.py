@@ -13,7 +13,7 @@ from napari_hlrf.seeding.view import Frame, View
 from napari_hlrf.vision.features import texture_features
 from napari_hlrf.vision.objects import find_objects, relabel
 from napari_hlrf.vision.regions import inner_distance, split_at_waists
-from napari_hlrf.vision.types import Array, Bytes, Floats, Labels
+from napari_hlrf.vision.types import Array, Bytes, Labels
 
 RADIUS = 20
 """The frame is shrunk until the examples have this radius."""
@@ -36,7 +36,7 @@ def find_rest(frame: Frame, examples: Labels) -> Array:
     if not given.any():
         return np.zeros(frame.shape, np.int32)
     reach = np.ones((2 * round(4 * radius) + 1, 1), np.uint8)
-    rows = np.flatnonzero(cv2.dilate(given.any(axis=1)[:, None].view(np.uint8), reach))
+    rows = np.flatnonzero(cv2.dilate(np.asarray(given.any(axis=1))[:, None].view(np.uint8), reach))
     # The copies hang below the frame, where only the ground just around the objects is free.
     planes = np.concatenate(_frame_and_copies(view, given, rows), axis=1)
     copies = (planes.shape[1] - len(given)) // len(rows)
@@ -61,7 +61,7 @@ def _frame_and_copies(view: View, given: Array, rows: Array) -> list[Bytes]:
     return [texture_features(np.arcsinh(KNEE * image) / top) for image in images]
 
 
-def _glows(values: Floats) -> bool:
+def _glows(values: Array) -> bool:
     """Whether (N, C) pixels lie to one side of the background, as those of a stain do."""
     return bool(np.abs(values.mean(axis=0)).sum() > 0.9 * np.abs(values).mean(axis=0).sum())
 

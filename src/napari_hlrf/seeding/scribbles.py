@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from napari_hlrf.seeding.cut import learn_look, parts_with, weights_for
+from napari_hlrf.seeding.cut import habits_for, learn_look
 from napari_hlrf.seeding.view import Frame, View
-from napari_hlrf.vision.regions import spread
+from napari_hlrf.vision.regions import parts_with, spread
 from napari_hlrf.vision.types import Array, Mask
 
 PIXELS = 120_000
@@ -25,7 +25,7 @@ def share_out(frame: Frame, strokes: Array, background: Mask) -> Array:
     objects = seeds > 0
     ground = view.marks(np.argwhere(background)) & ~objects
     attention = objects / objects.sum() + ground / max(ground.sum(), 1)
-    look = learn_look(view.planes, objects.astype(np.float32), attention, weights_for(frame.colour))
+    look = learn_look(view.planes, objects.astype(np.float32), attention, habits_for(frame.colour))
     look = cv2.GaussianBlur(look, (0, 0), 1)
     change = np.hypot(*np.gradient(look))
     cost = (0.1 + EDGE * view.edges + CHANGE * change).astype(np.float32)

@@ -4,22 +4,22 @@ from copy import copy
 from functools import lru_cache, partial
 from typing import Any
 
-import cv2
 import numpy as np
 
 from napari_hlrf.errors import InputError
 from napari_hlrf.seeding import guesses
-from napari_hlrf.seeding.cut import Cut, parts_with
+from napari_hlrf.seeding.cut import Cut, grown
 from napari_hlrf.seeding.enclosure import enclose
 from napari_hlrf.seeding.prompts import as_box, as_image, as_layer, as_points
 from napari_hlrf.seeding.scribbles import share_out
 from napari_hlrf.seeding.view import Frame
+from napari_hlrf.settings import Settings
 from napari_hlrf.vision.encoder import DEFAULT_ENCODER, load_encoder
 from napari_hlrf.vision.objects import find_objects, relabel
+from napari_hlrf.vision.regions import parts_with
 from napari_hlrf.vision.types import Array, Labels, Mask
 
 NO_POINTS = np.empty((0, 2), int)
-SQUARE = np.ones((3, 3), np.uint8)
 
 
 class Seeder:
@@ -31,6 +31,8 @@ class Seeder:
         Of any type and brightness.
     rgb : bool, optional
         Whether the channels are red, green and blue. By default, three channels are.
+    features, encoder : str, optional
+        As in `Settings`: "deep" adds the features of a pretrained encoder.
     """
 
     def __init__(
@@ -41,6 +43,7 @@ class Seeder:
         features: str = "filters",
         encoder: str | None = None,
     ) -> None:
+        Settings.of(features=features)
         pixels = as_image(image)
         if rgb and pixels.shape[2] not in (3, 4):
             raise InputError(f"An RGB image has 3 channels, but this one has {pixels.shape[2]}.")
@@ -116,12 +119,11 @@ class Seeder:
     def _finish(self, cut: Cut, inside: Array, outside: Array) -> Mask:
         view = cut.view
         cut.obey(inside, outside)
-        kept = parts_with(cut.mask, view.marks(inside), cut.w.stray)
-        shares = cut.shares * cv2.dilate(kept.view(np.uint8), SQUARE)
+        cut.tidy(view.marks(inside))
         mask = np.zeros(self._frame.shape, bool)
-        mask[view.window.slices()] = view.restored(shares) > 0.5
-        if cut.w.fine and mask.any() and view.zoom.max() < 1:
-            cut = guesses.near_outline(self._frame, mask, NO_POINTS, cut.w.fine, 4)
+        mask[view.window.slices()] = view.restored(cut.shares) > 0.5
+        if not cut.habits.compact and mask.any() and view.zoom.max() < 1:
+            cut = guesses.near_outline(self._frame, mask, NO_POINTS, slack=0.1, size=4)
             mask[cut.view.window.slices()] = cut.view.restored(cut.shares) > 0.5
         return _with_clicks(mask, inside, outside)
 
@@ -140,7 +142,7 @@ class Seeder:
                 (cut.mask & ~before, missing, True),
                 (before & ~cut.mask, extra, False),
             ):
-                near = cv2.dilate(parts_with(change, view.marks(clicks)).view(np.uint8), SQUARE)
+                near = grown(parts_with(change, view.marks(clicks)))
                 part[(view.restored(near) > 0.5) & (after == side)] = side
         return _with_clicks(mask, inside, outside)
 

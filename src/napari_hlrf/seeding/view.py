@@ -1,12 +1,11 @@
 """A part of the frame at the resolution that suits a prompt, whatever the object's size."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from napari_hlrf.vision.encoder import Reduction
+from napari_hlrf.vision.encoder import Encoder, Reduction
 from napari_hlrf.vision.features import colour_features, texture_features
 from napari_hlrf.vision.intensity import (
     as_floats,
@@ -14,6 +13,7 @@ from napari_hlrf.vision.intensity import (
     measure_contrast,
     median_level,
     thin_out,
+    to_bytes,
     to_lab,
 )
 from napari_hlrf.vision.regions import spread
@@ -22,20 +22,20 @@ from napari_hlrf.vision.windows import Window
 
 MOST_ZOOM = 1.5
 BLUR = 0.8
-PATCHES, COUNT, TEMP, STEPS = 400, 8, 0.05, 10
+DEEP_PLANES = 8
 CHROMA = 2.0
 
 
 class Frame:
     """A (Y, X, C) image, and how to describe its pixels."""
 
-    def __init__(self, pixels: Array, rgb: bool, deep: Callable[["View"], Bytes] | None) -> None:
+    def __init__(self, pixels: Array, rgb: bool, encoder: Encoder | None) -> None:
         sample = as_floats(thin_out(pixels))
         self.colour = rgb and is_colour(sample)
         self.pixels = pixels[..., 1:2] if rgb and not self.colour else pixels
         self.white = 255.0 if pixels.dtype == np.uint8 else max(float(sample.max()), 1e-12)
         self.shape = (pixels.shape[0], pixels.shape[1])
-        self.whole, self.deep = Window(0, 0, *self.shape), deep
+        self.whole, self.encoder = Window(0, 0, *self.shape), encoder
 
     def around(self, box: Window, margin: float) -> Window:
         """`box` with a margin, as far as the frame goes."""
@@ -72,38 +72,39 @@ class View:
     @cached_property
     def planes(self) -> Bytes:
         """What the forests see."""
-        own = self.filters
-        if self.frame.deep is None:
-            return own
-        return np.concatenate([own, Reduction.fit(self.grid, COUNT).planes(self.grid, self.shape)])
+        if self.frame.encoder is None:
+            return self.filters
+        deep = Reduction.fit(self._grid, DEEP_PLANES).planes(self._grid, self.shape)
+        return np.concatenate([self.filters, deep])
 
     @cached_property
-    def grid(self) -> Floats:
+    def _grid(self) -> Floats:
+        assert self.frame.encoder
         if self.frame.colour:
-            part = as_floats(self.frame.pixels[self.window.slices()])
-            picture = cv2.convertScaleAbs(np.maximum(part, 0), alpha=255 / self.frame.white)
+            picture = to_bytes(as_floats(self.frame.pixels[self.window.slices()]), self.frame.white)
         else:
             picture = cv2.normalize(self.look.sum(axis=2), None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-        return self.frame.deep.encode(picture, PATCHES)
+        return self.frame.encoder.encode(picture)
 
     def novelty(self, within: Mask) -> Floats:
-        rows = self.grid.reshape(-1, self.grid.shape[2])
+        """About -0.5 to 0.5: how little the encoder finds each pixel like those not `within`.
+
+        It is the chance that a walk from patch to like patch stays within for ten steps.
+        """
+        size, rows = self._grid.shape[1::-1], self._grid.reshape(-1, self._grid.shape[2])
         rows = rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9)
-        share = cv2.resize(
-            within.astype(np.float32), self.grid.shape[1::-1], interpolation=cv2.INTER_AREA
-        ).ravel()
-        out = share < 0.3
-        if not out.any() or out.all():
+        share = cv2.resize(within.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+        inside = share.ravel() >= 0.3
+        if inside.all() or not inside.any():
             return np.zeros(self.shape, np.float32)
-        sim = rows @ rows.T
-        A = np.exp((sim - 1) / TEMP)
-        np.fill_diagonal(A, 0)
-        A /= A.sum(1, keepdims=True)
-        v = (~out).astype(np.float32)
-        for _ in range(STEPS):
-            v = A @ np.where(out, 0, v)
-        v = v / np.percentile(v[~out], 90)
-        return cv2.resize(v.reshape(self.grid.shape[:2]).astype(np.float32), self.shape[::-1]) - 0.5
+        steps = np.exp(20 * (rows @ rows.T - 1))
+        np.fill_diagonal(steps, 0)
+        steps /= steps.sum(axis=1, keepdims=True)
+        chances = np.ones(len(rows), np.float32)
+        for _ in range(10):
+            chances = steps @ (inside * chances)
+        chances = chances / np.float32(np.percentile(chances[inside], 90) + 1e-12) - 0.5
+        return np.asarray(cv2.resize(chances.reshape(size[::-1]), self.shape[::-1]), np.float32)
 
     @cached_property
     def edges(self) -> Floats:
@@ -113,7 +114,7 @@ class View:
         strength = np.sqrt(sum(np.einsum("yxc,yxc->yx", step, step) for step in steps))
         return np.asarray(strength / (strength.mean() + 1e-6), np.float32)
 
-    def distance(self, seeds: Mask, cost: Floats) -> Floats:
+    def distance(self, seeds: Mask, cost: Array) -> Floats:
         """The cheapest way from `seeds` to each pixel."""
         everywhere = np.ones(self.shape, np.int32)
         start = np.zeros(self.shape, np.float32)

@@ -6,8 +6,8 @@ from types import ModuleType
 from typing import Any
 
 from napari_hlrf.errors import HlrfError, InputError
+from napari_hlrf.settings import DEFAULT_ENCODER
 
-DEFAULT_ENCODER = "facebook/dinov2-small"
 CONFIG = "config.json"
 WEIGHTS = ("model.safetensors", "model.onnx", "onnx/model.onnx")
 """In the order of preference. Neither format can hold code."""
