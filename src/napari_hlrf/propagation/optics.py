@@ -30,7 +30,6 @@ WORKING_RADIUS = 6
 FADE_STEP = 1.1
 """Fading is counted in powers of this, so that features can be cached by it."""
 LONGEST_BLANK = 3
-FINE = False
 
 Fade = tuple[int, ...]
 """For each channel, how far the objects' contrast has moved from the first keyframe's."""
@@ -154,7 +153,7 @@ class Optics:
             dy, dx = self.jump(start, end)
             views = (self.look(start, window), self.look(end, window.moved(dy, dx)))
             field = optical_flow(
-                *(cv2.extractChannel(view, 0) for view in views), fine=self._fine_flow or FINE
+                *(cv2.extractChannel(view, 0) for view in views), fine=self._fine_flow
             )
             return field + np.array([dx, dy], np.float32) if dy or dx else field
 

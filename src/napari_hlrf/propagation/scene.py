@@ -23,7 +23,9 @@ from napari_hlrf.vision.regions import inner_distance
 from napari_hlrf.vision.types import Array, Bytes, Floats
 
 BAND, SEARCH = 0.4, 35
+"""Pixels are scored within `BAND` radii of an object, and probed within `SEARCH` pixels."""
 DEEP, FORESTS = 1.0, 0.8
+"""The weights of the encoder and of the forests, where both are used."""
 DEPTH_BLUR = 0.06
 
 

@@ -12,7 +12,7 @@ from napari_hlrf.vision.objects import Objects, find_objects, relabel
 from napari_hlrf.vision.types import Array, Bytes, Floats
 from napari_hlrf.vision.windows import shrink, shrink_labels
 
-CARRIED, RESIZE = 0.5, 0.6
+CARRIED, RESIZE = 0.3, 0.6
 """An outline's merit is its score, plus a bonus if flow carried it, less its change of log area."""
 LEAST = 0.9
 """The merit that a new outline needs."""

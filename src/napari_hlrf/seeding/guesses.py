@@ -11,11 +11,12 @@ from napari_hlrf.vision.windows import Window
 
 OPEN_SIDE = 0.7
 """An object may go on past the frame's edge, so it fills that side of its box further."""
-SLACK = 0.25
+SLACK = 0.2
 """How far a rough outline is taken to be off, in the object's radii."""
 HOLD = 3.0
 """The log odds that a mask is right where no click says otherwise."""
-NOVELTY = 5.0
+NOVELTY = 2.0
+"""The weight of what the encoder finds unlike the surroundings of a box."""
 
 
 def in_box(frame: Frame, box: Window) -> Cut:
