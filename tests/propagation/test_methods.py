@@ -38,10 +38,12 @@ def test_local_forests_tell_apart_what_looks_the_same_elsewhere():
     assert min(right["local"].mean(), right["hierarchy"].mean()) > 0.95
 
 
-def test_deep_features_follow_and_a_rerun_does_not_encode_again(monkeypatch):
+@pytest.mark.parametrize("colour", [False, True])
+def test_deep_features_follow_and_a_rerun_does_not_encode_again(monkeypatch, colour):
     calls, encode = [], Encoder.encode
     monkeypatch.setattr(Encoder, "encode", lambda *a: calls.append(1) or encode(*a))
     video, truth = film(gliding, 4)
+    video = np.stack([video, video // 2, 255 - video], axis=3) if colour else video
     labels, work = carried(video, truth[0], features="deep")
     assert all(iou(labels == i, truth == i).min() > 0.8 for i in (1, 2))
     paid = len(calls)

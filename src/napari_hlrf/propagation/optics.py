@@ -8,6 +8,7 @@ import numpy as np
 from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.camera import THUMBNAIL, stage_jump
+from napari_hlrf.vision.encoder import Reduction, load_encoder
 from napari_hlrf.vision.features import colour_features, texture_features
 from napari_hlrf.vision.flow import optical_flow
 from napari_hlrf.vision.intensity import (
@@ -30,6 +31,9 @@ WORKING_RADIUS = 6
 FADE_STEP = 1.1
 """Fading is counted in powers of this, so that features can be cached by it."""
 LONGEST_BLANK = 3
+PATCHES, DEEP_PLANES = 400, 8
+REMEMBERED = 256
+"""So many encoded pictures are kept, which spares a rerun the encoder."""
 
 Fade = tuple[int, ...]
 """For each channel, how far the objects' contrast has moved from the first keyframe's."""
@@ -69,6 +73,11 @@ class Optics:
         self.white = 255.0 if frame.dtype == np.uint8 else max(float(pixels.max()), 1e-12)
         self.contrast = measure_contrast(pixels, shrink_labels(objects, factor))
         self.unfaded: Fade = (0,) * pixels.shape[2]
+        self._encoded, self._reduction = Recent(REMEMBERED), None
+        if settings.features == "deep":
+            self._encoder = load_encoder(settings.encoder)
+            if self.texture:
+                self._reduction = Reduction.fit(self.encoded(first, self.whole), DEEP_PLANES)
 
     def picture(self, t: int) -> Picture:
         def make() -> Picture:
@@ -102,12 +111,17 @@ class Optics:
 
         return self._features.get((t, window), make) if detail > 1 else self.look(t, window)
 
-    def photo(self, t: int, window: Window) -> Bytes:
-        """`window` at the frame's own resolution, as 8-bit RGB or grey."""
-        pixels = self._read(t)[window.slices(self.factor)]
-        if self.colour:
-            return to_bytes(pixels, self.white)
-        return self._look(pixels, self.picture(t).level)
+    def encoded(self, t: int, window: Window) -> Floats:
+        """(rows, columns, features): the encoder's patches of `window`, each of length 1."""
+
+        def make() -> Array:
+            pixels = self._read(t)[window.slices(self.factor)]
+            level = self.picture(t).level
+            photo = to_bytes(pixels, self.white) if self.colour else self._look(pixels, level)
+            grid = self._encoder.encode(photo, PATCHES)
+            return np.asarray(grid / np.linalg.norm(grid, axis=2, keepdims=True), np.float16)
+
+        return self._encoded.get((t, window), make).astype(np.float32)
 
     def _read(self, t: int) -> Array:
         frame = self.frames.read(t)
@@ -133,7 +147,11 @@ class Optics:
                 return colour_features(self.look(t, window))
             pixels, level = self.picture(t)
             contrast = self.contrast.objects * np.power(FADE_STEP, fade, dtype=np.float32)
-            return texture_features((window.crop(pixels) - level) / contrast)
+            planes = texture_features((window.crop(pixels) - level) / contrast)
+            if self._reduction is None:
+                return planes
+            deep = self._reduction.planes(self.encoded(t, self.whole), self.whole.shape)
+            return np.concatenate([planes, deep[:, *window.slices()]])
 
         return self._features.get((t, window, fade), make)
 

@@ -6,19 +6,15 @@ import cv2
 import numpy as np
 
 from napari_hlrf.propagation.appearance import Appearance
-from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.propagation.optics import Optics
 from napari_hlrf.propagation.task import Lesson, Task
-from napari_hlrf.vision.encoder import Encoder
 from napari_hlrf.vision.objects import find_objects
 from napari_hlrf.vision.types import Array, Floats
 from napari_hlrf.vision.windows import Window, shrink_labels
 
-PATCHES = 400
 MARGIN, SNAP = 0.3, 16
 """A crop has this margin around the objects, and snaps to a grid so that a rerun finds it again."""
 SHARPNESS, FLOOR = 25.0, 0.03
-REMEMBERED = 256
 RECENT = 0.3
 """The weight of the last frame's patches, beside the keyframes'."""
 OUTSIDE = -1
@@ -34,29 +30,13 @@ def crop_around(objects: Array, whole: Window) -> Window:
     return Window(*corners.clip(0, whole.shape * 2).tolist())
 
 
-class Sight:
-    """The encoder's view of one video. It keeps the last crops that it has seen, for a rerun."""
-
-    def __init__(self, optics: Optics, encoder: Encoder) -> None:
-        self.optics, self._encoder, self._grids = optics, encoder, Recent(REMEMBERED)
-
-    def grid(self, t: int, crop: Window) -> Floats:
-        """(rows, columns, features), of length 1 each."""
-
-        def encode() -> Array:
-            grid = self._encoder.encode(self.optics.photo(t, crop), PATCHES)
-            return np.asarray(grid / np.linalg.norm(grid, axis=2, keepdims=True), np.float16)
-
-        return self._grids.get((t, crop), encode).astype(np.float32)
-
-
 class Patches:
     """The keyframes' patches. The first `founders` of them also show what lies further off."""
 
     def __init__(
-        self, sight: Sight, appearance: Appearance, lessons: Sequence[Lesson], founders: int
+        self, optics: Optics, appearance: Appearance, lessons: Sequence[Lesson], founders: int
     ) -> None:
-        self._sight, self._appearance, self._whole = sight, appearance, sight.optics.whole
+        self._optics, self._appearance, self._whole = optics, appearance, optics.whole
         self._known = []
         for n, lesson in enumerate(lessons):
             kinds = self._kinds(lesson.load()[0])
@@ -75,7 +55,7 @@ class Patches:
             patches, shares = self._label(task.source, Window(*last_crop.tolist()), kinds)
             known = [*known, (patches, RECENT * shares)]
         patches, shares = (np.concatenate(column) for column in zip(*known, strict=True))
-        grid = self._sight.grid(task.target, crop)
+        grid = self._optics.encoded(task.target, crop)
         likeness = grid.reshape(-1, grid.shape[2]) @ patches.T
         votes = np.exp(SHARPNESS * (likeness - likeness.max(axis=1, keepdims=True))) @ shares
         votes /= votes.sum(axis=1, keepdims=True)
@@ -87,11 +67,11 @@ class Patches:
         return np.array(crop), scores
 
     def _kinds(self, labels: Array) -> Array:
-        return self._appearance.kinds_in(shrink_labels(labels, self._sight.optics.factor))
+        return self._appearance.kinds_in(shrink_labels(labels, self._optics.factor))
 
     def _label(self, t: int, crop: Window, kinds: Array) -> tuple[Floats, Floats]:
         """The patches of a crop as rows, and each class's share of each."""
-        grid, part = self._sight.grid(t, crop), crop.crop(kinds)
+        grid, part = self._optics.encoded(t, crop), crop.crop(kinds)
         masks = ((part == k).astype(np.float32) for k in range(self._appearance.kind_count + 1))
         shares = [cv2.resize(m, grid.shape[1::-1], interpolation=cv2.INTER_AREA) for m in masks]
         return grid.reshape(-1, grid.shape[2]), np.dstack(shares).reshape(-1, len(shares))

@@ -9,14 +9,13 @@ from napari_hlrf.propagation.borders import Borders
 from napari_hlrf.propagation.examples import Examples, take_examples
 from napari_hlrf.propagation.lookahead import Recent
 from napari_hlrf.propagation.optics import Optics, working_factor
-from napari_hlrf.propagation.patches import Patches, Sight
+from napari_hlrf.propagation.patches import Patches
 from napari_hlrf.propagation.task import Lesson, Task
 from napari_hlrf.settings import Settings
-from napari_hlrf.vision.encoder import load_encoder
 from napari_hlrf.vision.objects import Objects, find_objects
 from napari_hlrf.vision.types import Frames
 
-WEAK = 0.8
+WEAK = 0.85
 """Forests with less skill than this leave the outlines of look-alikes to `Borders`."""
 FAULTLESS = (0.9, 0.95)
 FOUNDING_LESSONS = 6
@@ -44,7 +43,7 @@ class Knowledge:
 class School:
     def __init__(self, frames: Frames, settings: Settings) -> None:
         self.frames, self.settings = frames, settings
-        self._radii, self._optics, self._sight = Recent(256), Recent(1), Recent(1)
+        self._radii, self._optics = Recent(256), Recent(1)
         self._examples, self._knowledge = Recent(2 * (FOUNDING_LESSONS + NEAR_LESSONS)), Recent(3)
 
     def founders(self, task: Task) -> list[Lesson]:
@@ -114,9 +113,8 @@ class School:
             drawn = zip(lessons, (e.objects.ids for e in taught), strict=True)
             vouched = {lesson: ids for lesson, ids in drawn if len(ids)}
             borders = Borders(optics, vouched, appearance.typical_radius)
-        if settings.features == "deep":
-            sight = self._sight.get(optics, lambda: Sight(optics, load_encoder(settings.encoder)))
-            patches = Patches(sight, appearance, lessons, len(founders))
+        if settings.features == "deep" and not optics.texture:
+            patches = Patches(optics, appearance, lessons, len(founders))
         # Forests that are all but faultless need no help, and flapping wings would mislead them.
         motion = settings.motion * float(np.interp(appearance.skill, FAULTLESS, (1, 0)))
         left = {} if wanted == "always" else {e.frame: e.lookalikes for e in taught}

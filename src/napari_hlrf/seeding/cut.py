@@ -73,7 +73,7 @@ class Cut:
     def __init__(self, view: View, prior: Array, guess: Array) -> None:
         self.view, self.prior, self.guess, self.shares = view, prior, guess, guess
         self.habits = habits_for(view.frame.colour)
-        self._attention = np.ones(view.shape, np.float32)
+        self.attention: Array = np.ones(view.shape, np.float32)
         radius = np.sqrt(guess.sum() / np.pi)
         # Smoothing that suits a large object would wipe out a small one.
         strength = np.float32(SMOOTHNESS * min(radius / 30, 1.5))
@@ -83,11 +83,12 @@ class Cut:
     def mask(self) -> Mask:
         return self.shares > 0.5
 
-    def settle(self, rounds: int = 2) -> None:
+    def settle(self, rounds: int = 2, planes: Bytes | None = None) -> None:
         """Learn the look from the outline so far, and draw the outline anew."""
+        seen = self.view.planes if planes is None else planes
         for _ in range(rounds):
             taught = self.shares + MEMORY * (self.guess - self.shares)
-            look = learn_look(self.view.planes, taught, self._attention, self.habits)
+            look = learn_look(seen, taught, self.attention, self.habits)
             self._look = self.habits.look * look
             self.draw()
 
@@ -132,7 +133,7 @@ class Cut:
         self.prior[clicks] = sign * SURE
         self.shares = before + pull * (side - before)
         self.guess = self.guess + pull * (side - self.guess)
-        self._attention = self._attention + ATTENTION * pull
+        self.attention = self.attention + ATTENTION * pull
         self.settle(1)
         # A click that adds takes nothing away.
         moved = sign * (self.shares - before) > 0.05

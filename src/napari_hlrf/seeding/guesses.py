@@ -15,6 +15,8 @@ SLACK = 0.2
 """How far a rough outline is taken to be off, in the object's radii."""
 HOLD = 3.0
 """The log odds that a mask is right where no click says otherwise."""
+DOUBTED = 0.02
+"""The weight, for the first forest, of the pixels within the slack."""
 NOVELTY = 2.0
 """The weight of what the encoder finds unlike the surroundings of a box."""
 
@@ -62,8 +64,15 @@ def near_outline(
 ) -> Cut:
     """The object whose outline is within about `slack` radii of that of `rough`."""
     view, shares, depth = _view_of(frame, rough, clicks, size)
-    cut = Cut(view, habits_for(frame.colour).look / slack * depth, expit(10 * depth))
-    cut.settle()
+    # Within the slack the outline is a hint, and past it a law.
+    prior = np.tanh(2 * depth / slack) + (depth / (3 * slack)) ** 3
+    cut = Cut(view, habits_for(frame.colour).look * prior, expit(10 * depth))
+    # The forest would learn a rough outline by heart.
+    cut.attention[np.abs(depth) < slack] = DOUBTED
+    cut.settle(1, view.sharp_planes)
+    cut.guess = cut.shares
+    cut.attention[:] = 1
+    cut.settle(1)
     if not cut.mask.any():
         cut.shares = shares
     return cut

@@ -82,9 +82,7 @@ class Seeder:
         mask = as_layer(rough, self._frame.shape, "The outline") > 0
         if not mask.any():
             raise InputError("There is no outline to snap on this frame. Paint one first.")
-        # The first pass gives the forest a cleaner lesson than the rough outline does.
-        nearer = self._snap(mask, NO_POINTS, NO_POINTS)
-        return self._snap(nearer, NO_POINTS, NO_POINTS) if nearer.any() else mask
+        return self._snap(mask, NO_POINTS, NO_POINTS)
 
     def from_scribbles(self, strokes: Any, background: Any = None) -> Labels:
         """Full masks for the ids in `strokes`. The mask `background` marks what is none of them."""

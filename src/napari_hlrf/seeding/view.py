@@ -22,7 +22,7 @@ from napari_hlrf.vision.windows import Window
 
 MOST_ZOOM = 1.5
 BLUR = 0.8
-DEEP_PLANES = 8
+DEEP_PLANES, SHARP_PLANES = 8, 2
 CHROMA = 2.0
 
 
@@ -76,6 +76,14 @@ class View:
             return self.filters
         deep = Reduction.fit(self._grid, DEEP_PLANES).planes(self._grid, self.shape)
         return np.concatenate([self.filters, deep])
+
+    @cached_property
+    def sharp_planes(self) -> Bytes:
+        """The planes that are hardly blurred, so that an object's look ends at its edge."""
+        if self.frame.colour:
+            return self.filters[:3]
+        by_channel = self.filters.reshape(self.scaled.shape[2], -1, *self.shape)
+        return by_channel[:, :SHARP_PLANES].reshape(-1, *self.shape)
 
     @cached_property
     def _grid(self) -> Floats:

@@ -39,7 +39,7 @@ def spread(seeds: Array, head_start: Floats, cost: Floats, ground: Array) -> tup
 
 @kernel
 def inner_distance(labels: Array) -> Floats:
-    """Each pixel's distance to the nearest with another label, to 8 % and 0.6 px. Edges are open."""
+    """Each pixel's distance to the nearest with another label, to 8 % + 0.6 px. Edges are open."""
     height, width = labels.shape
     distance = np.full((height + 2, width + 2), np.float32(height + width))
     one, slant = np.float32(1), np.float32(1.414)
