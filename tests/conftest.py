@@ -12,3 +12,11 @@ def unsaved_folder(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("unsaved")
     monkeypatch.setenv("HLRF_UNSAVED_DIR", str(folder))
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Window tests share one screen, and so one process."""
+    for item in items:
+        if item.path.parent.name == "widgets":
+            item.add_marker(pytest.mark.xdist_group("window"))

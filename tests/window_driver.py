@@ -93,15 +93,15 @@ class Driver:
         wait_until(idle)
         self.dock.desk.changed.emit()
 
-    def press(self, text, *answers, settle=True):
+    def press(self, text, *answers, settle=True, within=None):
         """Click the button, or choose the menu entry, that says `text`."""
         with answering(*answers):
-            self._press(text)
+            self._press(text, (self.dock if within is None else within).native)
             if settle:
                 self.settle()
 
-    def _press(self, text):
-        for button in self.dock.native.findChildren(QAbstractButton):
+    def _press(self, text, dock):
+        for button in dock.findChildren(QAbstractButton):
             if button.text() == text:
                 QApplication.processEvents()
                 assert button.isEnabled(), text
@@ -109,7 +109,7 @@ class Driver:
                 QTest.mouseClick(button, LEFT, PLAIN, QPoint(8, button.height() // 2))
                 break
         else:
-            menus = self.dock.native.findChildren(QMenu)
+            menus = dock.findChildren(QMenu)
             (entry,) = (a for m in menus for a in m.actions() if a.text().split("\t")[0] == text)
             entry.trigger()
 
