@@ -26,12 +26,14 @@ class Circling:
 
     dtype, ndim = np.dtype(np.uint8), 3
 
-    def __init__(self, length: int, size: tuple[int, int], grid: tuple[int, int]) -> None:
+    def __init__(
+        self, length: int, size: tuple[int, int], grid: tuple[int, int], radius: int = 50
+    ) -> None:
         self.shape = (length, *size)
         noise = np.random.default_rng(0).integers(0, 80, size, np.uint8)
         self._texture = cv2.GaussianBlur(noise, (0, 0), 1.2)
         cell = np.divide(size, grid)
-        self._radius = min(cell.min() / 4, 50)
+        self._radius = min(cell.min() / 4, radius)
         self._centres = (np.argwhere(np.ones(grid)) + 0.5) * cell
 
     def truth(self, t: int) -> np.ndarray:

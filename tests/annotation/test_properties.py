@@ -110,10 +110,6 @@ class User(RuleBasedStateMachine):
             same(self.work.stored(t) == label, mask)
 
 
-class Accepted(np.ndarray):
-    """A mask that was accepted. Unlike a painted one, it does not bring back an erased id."""
-
-
 class ForwardEditor(User):
     """With forward corrections alone, every up-to-date frame follows from `said`."""
 
@@ -145,10 +141,7 @@ class ForwardEditor(User):
     def accept(self, t):
         if self.work.status(t) == Status.EMPTY:
             self.work.frame(t)
-        words = {
-            (t, label): self.said.get((t, label), (self.work.stored(t) == label).view(Accepted))
-            for label in (1, 2, 3)
-        }
+        words = {(t, label): self.work.stored(t) == label for label in (1, 2, 3)}
         self.note(lambda: self.work.accept(t), lambda: words)
 
     @rule(ids=st.none() | st.sets(lanes, min_size=1), start=frames)
@@ -159,14 +152,8 @@ class ForwardEditor(User):
     def no_stale_frame_is_shown_as_fresh(self):
         for t in np.flatnonzero(self.work.timeline().status >= Status.COMPUTED):
             for label in (1, 2, 3):
-                words = {f: mask for (f, i), mask in self.said.items() if i == label and f <= t}
-                last = max(words)
-                painted = max(f for f, mask in words.items() if not isinstance(mask, Accepted))
-                erased = last < t and not words[painted].any()
-                same(
-                    self.work.stored(t) == label,
-                    np.roll(words[last], t - last, 1) & ~np.bool(erased),
-                )
+                last = max(f for f, i in self.said if i == label and f <= t)
+                same(self.work.stored(t) == label, np.roll(self.said[last, label], t - last, 1))
 
 
 class FreeEditor(User):

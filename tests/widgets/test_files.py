@@ -60,7 +60,7 @@ def test_an_unreadable_file_gets_a_message(window, tmp_path):
 
 def test_frames_and_crop_can_be_chosen(window, stack, clip):
     def choose(dialog):
-        dialog.form.controls["frames"].value = "2:99"
+        dialog.form.controls["frames"].value = "90:99"
         dialog.accept()
         assert dialog.isVisible()
         dialog.form.controls["frames"].value = "2:6"

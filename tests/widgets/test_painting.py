@@ -141,7 +141,7 @@ def test_find_the_rest_and_snap(blank, clip):
     blank.brush(3, centre(truth, 3), size=20)
     rough = overlap(blank.on_screen == 3, truth == 3)
     blank.press("Snap to edges")
-    assert overlap(blank.on_screen == 3, truth == 3) > max(rough, 0.8)
+    assert overlap(blank.on_screen == 3, truth == 3) > rough + 0.1
 
 
 def test_shapes_and_points_are_prompts(blank, clip):

@@ -1,5 +1,6 @@
 """One video, from wherever it had got to, to its exports."""
 
+import signal
 import warnings
 
 from napari_hlrf.annotation import Annotation
@@ -10,6 +11,11 @@ from napari_hlrf.errors import HlrfError, InputError
 from napari_hlrf.io import ReadingWarning, as_video, export, open_video, read_labels
 from napari_hlrf.io.exports import check_target
 from napari_hlrf.io.settings_file import SettingsFile
+
+
+def dask_setup(worker: object) -> None:
+    """A terminal sends Ctrl-C to local workers too, but it is the command that stops them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def run_job(job: Job, ticket: Ticket) -> Result:

@@ -153,7 +153,7 @@ class Borders:
             if match.max() > UNCHANGED:
                 place = np.argwhere(box.crop(drawn.labels) == i) + around.origin
                 place += np.unravel_index(match.argmax(), match.shape)
-                ys, xs = place[Window(0, 0, len(image), image.shape[1]).holds(place)].T
+                ys, xs = place[Window(0, 0, *look.shape[:2]).holds(place)].T
                 free = image[ys, xs] == 0
                 kept[n] = free.any()
                 image[ys[free], xs[free]] = kept.sum()
