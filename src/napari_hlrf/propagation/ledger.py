@@ -65,7 +65,7 @@ class Ledger:
         )
 
         contacts = touching_pairs(found.labels) - 1
-        self._verdicts |= judge(ids, seen, contacts, scene, reading)
+        self._verdicts |= judge(ids, seen, contacts, scene, reading, window.origin)
         self._looked_for[rows] = True
         sighted = seen["area"][:known] > 0
         self._sightings[rows[sighted]] = seen[:known][sighted]

@@ -19,21 +19,30 @@ REASONS = (
 
 
 def judge(
-    ids: Array, seen: Array, contacts: Array, scene: Scene, reading: Reading
+    ids: Array, seen: Array, contacts: Array, scene: Scene, reading: Reading, origin: Array
 ) -> dict[int, Verdict]:
-    """A verdict on each row of the `reading` that has one of `ids` and was `seen`."""
+    """A verdict on each row of the `reading` that has one of `ids` and was `seen`.
+
+    `origin` is where the scene lies in the frame.
+    """
     found, tracks, known = reading.identities, scene.tracks, len(scene.tracks)
     expected, shared, weak = _compare(
         found.labels, scene.expected, reading.fused.evidence, len(ids)
     )
     areas = np.maximum(seen["area"], 1)
     doubts = np.zeros((len(REASONS), len(ids)))
-    doubts[0, :known] = 1.2 * (1 - shared / (areas + expected - shared))[:known] ** 1.5
-    doubts[1, :known] = 0.8 * np.abs(np.log(areas[:known] / tracks["usual"]))
-    doubts[2] = 0.6 * weak / areas
-    doubts[3, contacts.ravel()] = 0.05
-    doubts[4, known:] = 0.8
-    doubts[5, :known] = 0.5 * (tracks["missing"] > 0)
+    before = np.where(tracks["area"] > 0, tracks["area"], areas[:known])
+    surprise = np.hypot(
+        *(seen["centre"][:known] - origin - tracks["centre"] - tracks["velocity"]).T
+    )
+    doubts[0, :known] = 0.8 * (1 - shared / (areas + expected - shared))[:known]
+    doubts[0, :known] += 0.2 * np.minimum(surprise / np.sqrt(tracks["usual"]), 1)
+    doubts[1, :known] = 0.8 * np.minimum(np.abs(np.log(areas[:known] / before)), 1)
+    doubts[1, :known] += 0.12 * np.abs(np.log(areas[:known] / tracks["usual"]))
+    doubts[2] = 0.15 * weak / areas
+    doubts[3, contacts.ravel()] = 0.02
+    doubts[4, known:] = 0.35
+    doubts[5, :known] = 0.75 * (tracks["missing"] > 0)
     rows = np.flatnonzero((ids > 0) & (seen["area"] > 0))
     confidences, worst = np.exp(-doubts.sum(axis=0))[rows], doubts.argmax(axis=0)[rows]
     return {
