@@ -90,7 +90,7 @@ def propagated(video: Path, sample: samples.Sample, **choices: object) -> tuple[
 
 def exports(folder: Path, options: argparse.Namespace) -> None:
     """Each export's time over the propagation's, and the memory that it takes."""
-    frames, process = 12 if options.quick else 200, psutil.Process()
+    frames, process = 12 if options.quick else 80, psutil.Process()
     cases = {
         "3 animals, 854x480": lambda: samples.animals(frames=frames, size=(480, 854)),
         "200 cells, 1024x1024": lambda: samples.cells(frames=frames, size=(1024, 1024), count=200),
@@ -152,7 +152,7 @@ def readers(folder: Path, options: argparse.Namespace) -> None:
 
 def movie(folder: Path, options: argparse.Namespace) -> None:
     """Stepping and seeking in a long 1080p H.264 movie with B-frames."""
-    frames = 70 if options.quick else 3000
+    frames = 70 if options.quick else 900
     loop = samples.animals(frames=4 if options.quick else 40, size=(1080, 1920)).video
     there_and_back = [*loop, *loop[-2:0:-1]]
     pictures = (there_and_back[t % len(there_and_back)] for t in range(frames))
@@ -165,7 +165,7 @@ def movie(folder: Path, options: argparse.Namespace) -> None:
     with av.open(str(path)) as file:
         file.streams.video[0].codec_context.thread_type = "AUTO"
         group = seconds(sum, (1 for _ in file.decode(video=0))) * GROUP / frames
-    places = np.random.default_rng(0).integers(frames, size=4 if options.quick else 100)
+    places = np.random.default_rng(0).integers(frames, size=4 if options.quick else 40)
     seeks = np.array([seconds(video.read, t) for t in places])
     print(
         f"  a random seek: mean {1000 * seeks.mean():.0f} ms, {seeks.mean() / group:.2f} x "
@@ -176,7 +176,7 @@ def movie(folder: Path, options: argparse.Namespace) -> None:
 
 def command(folder: Path, options: argparse.Namespace) -> None:
     """`hlrf propagate` against a script, each in a new process. Only the command writes a TIFF."""
-    frames = 8 if options.quick else 1000
+    frames = 8 if options.quick else 500
     sample = samples.animals(frames=frames, size=(480, 854))
     video, labels = write_sample(folder, "a", sample)
     propagated(video, sample, frames=(0, 5))[0].close()
@@ -195,7 +195,7 @@ def command(folder: Path, options: argparse.Namespace) -> None:
 
 def batch(folder: Path, options: argparse.Namespace) -> None:
     """Two workers on two cores against one on one, start-up and exports included."""
-    count, frames = (2, 8) if options.quick else (8, 500)
+    count, frames = (2, 8) if options.quick else (4, 600)
     (folder / "in").mkdir()
     sample = samples.animals(frames=frames, size=(480, 854))
     videos = [write_sample(folder / "in", f"video{i}", sample)[0] for i in range(count)]

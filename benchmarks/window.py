@@ -73,7 +73,7 @@ def stroke_seconds(window, t):
     window.go(t)
     id_ = int(window.on_screen.max())
     y, x = centre(window.on_screen, id_)
-    window.brush(id_, (y, x), (y + 30, x), settle=False)
+    window.brush(id_, (y, x), (y + (60 if y < 100 else -60), x), settle=False)
     assert window.work.status(t + 1) == Status.STALE
     live_until(lambda: window.work.status(t + 1) == Status.COMPUTED)
     seconds = time.perf_counter() - window.released_at
@@ -113,7 +113,8 @@ def main():
                 for _ in range(given.repeats)
             ]
             api, first, whole, _ = np.median(runs, axis=0)
-            window.press("Follow")
+            if not window.dock.desk.keys["J"].isChecked():
+                window.press("Follow")
             places = np.linspace(0, given.frames, given.repeats + 2, dtype=int)[1:-1]
             stroke = np.median([stroke_seconds(window, int(t)) for t in places])
             steps, stall = given.frames - 1, np.max(runs, axis=0)[-1]

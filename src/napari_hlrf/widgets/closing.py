@@ -1,5 +1,6 @@
 """Notices that a dock has been closed."""
 
+import atexit
 from collections.abc import Callable
 
 from qtpy.QtCore import QEvent, QObject
@@ -14,6 +15,8 @@ class CloseWatcher(QObject):
         self._on_close: Callable[[], None] | None = on_close
         widget.installEventFilter(self)
         widget.destroyed.connect(self._close)
+        # At exit Qt deletes its objects in any order, so closing must come before that.
+        atexit.register(self._close)
 
     def eventFilter(self, widget: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ParentChange and widget.parent() is None:
@@ -21,6 +24,7 @@ class CloseWatcher(QObject):
         return False
 
     def _close(self) -> None:
+        atexit.unregister(self._close)
         on_close, self._on_close = self._on_close, None
         if on_close is not None:
             on_close()
