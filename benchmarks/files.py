@@ -195,7 +195,7 @@ def command(folder: Path, options: argparse.Namespace) -> None:
 
 def batch(folder: Path, options: argparse.Namespace) -> None:
     """Two workers on two cores against one on one, start-up and exports included."""
-    count, frames = (2, 8) if options.quick else (4, 600)
+    count, frames = (2, 8) if options.quick else (4, 250)
     (folder / "in").mkdir()
     sample = samples.animals(frames=frames, size=(480, 854))
     videos = [write_sample(folder / "in", f"video{i}", sample)[0] for i in range(count)]

@@ -105,7 +105,7 @@ def _local_cluster(workers: int) -> Iterator["LocalCluster"]:
             dashboard_address=f"{_LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
             memory_limit=0,
-            preload=[run_job.__module__],
+            preload=["napari_hlrf.batch.worker"],
             silence_logs=logging.CRITICAL,
             env={"OPENCV_FOR_THREADS_NUM": str(max(1, CPU_COUNT // workers))},
         ) as cluster,
