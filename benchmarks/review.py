@@ -6,6 +6,10 @@ Labels are carried from frame 0 alone. An onset is a frame on which an object's 
 falls under 0.5. A rule picks a tenth of each clip's object-frames, and finds an onset if it picks
 that object within two frames. The rules: the lowest confidence, every tenth frame, and the frames
 farthest from the keyframe. "doubts" is what `Annotation.doubts` lists, however many that is.
+
+An object counts as picked by the id that it should have, or by the id that covers most of it on
+that frame; before her birth, a daughter is her mother. With --by-id, only the first counts, so a
+cell that is labelled a frame late cannot be found.
 """
 
 import argparse
@@ -23,7 +27,15 @@ Place = tuple[int, int]
 """(frame, id)"""
 
 
-def onsets(clip: Clip, work: hlrf.Annotation) -> list[set[Place]]:
+def covering(clip: Clip, work: hlrf.Annotation, t: int, label: int) -> int:
+    """The id on most of a true object, or of her mother. 0 if there is none."""
+    for true in (label, clip.parents.get(label)) if t in clip.truth else ():
+        if (under := work.frame(t)[clip.truth[t] == true]).size:
+            return int(np.bincount(under).argmax())
+    return 0
+
+
+def onsets(clip: Clip, work: hlrf.Annotation, by_id: bool) -> list[set[Place]]:
     """For each onset, the object-frames that would show it to a reviewer.
 
     A daughter or newcomer is the id that covers most of it as it first appears, if that id is
@@ -35,8 +47,7 @@ def onsets(clip: Clip, work: hlrf.Annotation) -> list[set[Place]]:
         true, labels = clip.truth[t], work.frame(t)
         present, shown_by = np.unique(true).tolist(), {}
         for label in (i for i in present if i > 0 and i not in ours):
-            ids, counts = np.unique(labels[true == label], return_counts=True)
-            under = shown_by[label] = int(ids[counts.argmax()])
+            under = shown_by[label] = covering(clip, work, t, label)
             is_free = under not in ours.values()
             unmatched += not is_free
             ours[label] = under if is_free else 2**20 + unmatched
@@ -47,8 +58,10 @@ def onsets(clip: Clip, work: hlrf.Annotation) -> list[set[Place]]:
                 wrong.discard(label)
             elif label not in wrong:
                 wrong.add(label)
-                shown = shown_by.get(label, ours[label])
-                found.append({(f, shown) for f in range(t - NEAR, t + NEAR + 1)})
+                near = range(t - NEAR, t + NEAR + 1)
+                found.append({(f, shown_by.get(label, ours[label])) for f in near})
+                if not by_id:
+                    found[-1] |= {(f, covering(clip, work, f, label)) for f in near}
     return found
 
 
@@ -71,10 +84,10 @@ def picks(work: hlrf.Annotation) -> tuple[dict[str, set[Place]], int]:
     return dict(zip(RULES, map(set, chosen), strict=True)), len(places)
 
 
-def count(clip: Clip, preset: str) -> Counter:
+def count(clip: Clip, preset: str, by_id: bool) -> Counter:
     with hlrf.Annotation(clip.video, preset=preset) as work:
         work.set_labels(0, clip.first)
-        errors, (rules, places) = onsets(clip, work), picks(work)
+        errors, (rules, places) = onsets(clip, work, by_id), picks(work)
     found = {rule: sum(bool(error & picked) for error in errors) for rule, picked in rules.items()}
     return Counter(found, onsets=len(errors), places=places, listed=len(rules["doubts"]))
 
@@ -90,9 +103,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+")
     parser.add_argument("--preset", default="general")
+    parser.add_argument("--by-id", action="store_true")
     options, total = parser.parse_args(), Counter()
     for clip in map(load_clip, options.clips):
-        counts = count(clip, options.preset)
+        counts = count(clip, options.preset, options.by_id)
         report(clip.name, counts)
         total += counts
     report("all", total)

@@ -5,13 +5,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from napari_hlrf.propagation.tracks import radii
 from napari_hlrf.vision.jit import kernel
 from napari_hlrf.vision.objects import Objects, find_objects, touching_pairs
 from napari_hlrf.vision.regions import inner_distance, split_at_waists, spread
 from napari_hlrf.vision.types import Array, Floats
 
-BORDER_COST, BORDER_POWER, HEAD_START, CORE, WAIST = 10.0, 2.0, 2.0, 0.5, 0.7
+BORDER_COST = 10.0
+"""What it costs to cross a pixel of a sure border, where any other costs 1."""
+CORE, HEAD_START = 0.5, 2.0
+"""The depth of a carried mask's core, in radii, and how many such depths of a lead it gets."""
+WAIST = 0.7
+"""Two lobes are two bodies if the neck between them has less than this share of their width."""
 DEPTH_IN_HEIGHT = 0.5
+"""How far a learnt border narrows a neck."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +54,11 @@ def cut_into_bodies(
     cost = np.ones(kinds.shape, np.float32)
     head_start = np.zeros_like(cost)
     if depth is not None:
-        cost += np.float32(BORDER_COST) * (1 - depth) ** np.float32(BORDER_POWER)
-        radii = np.sqrt(tracks["usual"] / np.pi)
-        cores = np.append(1, CORE * radii).astype(np.float32)
+        cost += np.float32(BORDER_COST) * np.square(1 - depth)
+        cores = np.append(1, CORE * radii(tracks)).astype(np.float32)
         mean_cost = cost[kinds > 0].mean() if kinds.any() else 1
         # Every core gets the same head start, or a large object would eat its neighbours.
-        lead = HEAD_START * mean_cost * CORE * (np.median(radii) if len(radii) else 1)
+        lead = HEAD_START * mean_cost * CORE * (np.median(radii(tracks)) if len(tracks) else 1)
         head_start = np.float32(lead) * np.minimum(
             inner_distance(expected) / cores.take(expected), 1
         )

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
+import cv2
 import numpy as np
 
 from napari_hlrf.propagation.cast import (
@@ -26,6 +27,7 @@ from napari_hlrf.propagation.task import Outcome, Task, Verdict
 from napari_hlrf.propagation.tracks import SHORT
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.camera import translation
+from napari_hlrf.vision.flow import pull
 from napari_hlrf.vision.objects import relabel
 from napari_hlrf.vision.types import Array, Floats
 from napari_hlrf.vision.windows import Window, shrink_labels
@@ -73,7 +75,7 @@ class Follower:
             nearby = in_view and jump == (0, 0) and not knowledge.newcomers
             crop, deep = knowledge.patches.log_scores(task, state.crop, nearby)
         step = _Step(task, knowledge, cast, seen, fade, recall, deep)
-        ledger, cameras = Ledger(task, cast, knowledge, jump), []
+        ledger, cameras = Ledger(task, cast, knowledge, jump, state.habits), []
         rules = Rules(
             knowledge.appearance.typical_area,
             knowledge.crowd,
@@ -132,6 +134,7 @@ class Follower:
         return Scene(
             t,
             optics.look(t, window),
+            pull(cv2.extractChannel(optics.look(step.seen, window), 0), flow),
             fine_look,
             planes,
             deep,

@@ -11,9 +11,17 @@ from napari_hlrf.vision.regions import spread
 from napari_hlrf.vision.tv import best_label, edge_strength, fuse
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 
-GLOBAL, LOCAL, INSIDE, OUTSIDE, CARRIED, BIAS = 0.6, 0.6, 0.7, 0.2, 0.5, -0.1
+GLOBAL, LOCAL = 0.6, 0.6
+"""The weights of the two levels of forests."""
+CARRIED, INSIDE, OUTSIDE = 0.5, 0.7, 0.2
+"""The weight of the label that flow brings, and of the log of its depth in an object or ground."""
+FARTHEST = 40
+BIAS = -0.1
+"""Log odds added to every object."""
 SMOOTHNESS, EDGE = 6.0, 10.0
+"""The weight of TV, and the step in brightness that halves it."""
 FLOOR = 0.03
+"""Added to each score, so that no forest has a veto."""
 COARSE = 4
 
 
@@ -55,7 +63,7 @@ def forest_gains(
 ) -> Floats:
     """(classes, N): the log score of each class at `pixels`, over both levels of the hierarchy."""
     gains = GLOBAL * np.log(appearance.scores(leaves) + np.float32(FLOOR))
-    if not LOCAL or not len(tracks):
+    if not len(tracks):
         return gains
     centres, carried = tracks["centre"].copy(), find_objects(expected)
     centres[carried.ids - 1] = carried.centres
@@ -66,9 +74,15 @@ def forest_gains(
     return gains + LOCAL * np.log(local + np.float32(FLOOR))
 
 
-def add_carried(gains: Floats, kinds: Array, distance: Floats, trust: Floats | float) -> None:
-    """Favour the class that flow has carried to each pixel, the more the deeper inside it lies."""
-    depth = np.log1p(np.minimum(distance, np.where(kinds, np.inf, 40)) / np.float32(3))
+def add_carried(
+    gains: Floats, kinds: Array, distance: Floats, trust: Floats, arrivals: bool
+) -> None:
+    """Favour the class that flow has carried to each pixel, the more the deeper inside it lies.
+
+    With `arrivals`, far ground is no surer than near ground: a daughter may turn up anywhere.
+    """
+    deepest = np.where(kinds, np.inf, 0 if arrivals else FARTHEST).astype(np.float32)
+    depth = np.log1p(np.minimum(distance, deepest) / np.float32(3))
     favour = np.where(kinds, np.float32(INSIDE), np.float32(OUTSIDE)) * depth + CARRIED * trust
     for kind, gain in enumerate(gains):
         gain += favour * (kinds == kind)

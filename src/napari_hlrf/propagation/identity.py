@@ -14,7 +14,11 @@ from napari_hlrf.vision.types import Array
 
 NOBODY = -1
 SMALLEST, SURE = 0.15, 1.0
+"""The least share of the usual area, and the least log odds, of a body that flow has not found."""
+DAUGHTER, DAUGHTER_SURE = 0.08, 0.7
+"""The same for a daughter. They are lower, as her mother and her sister vouch for her."""
 NEWCOMER, NEWCOMER_AT_EDGE = 0.3, 0.2
+"""The share of the usual area from which a stranger is an object."""
 SLIVER = 0.25
 
 
@@ -54,8 +58,9 @@ def identify(bodies: Bodies, tracks: Array, expected_areas: Array, rules: Rules)
     families = []
 
     if rules.divisions > 0:
+        spare = (areas >= DAUGHTER * rules.typical_area) & (bodies.evidence > DAUGHTER_SURE)
         for mother, body in find_divisions(
-            bodies, tracks, main, solid & (claims == NOBODY), rules.undividable
+            bodies, tracks, main, spare & (claims == NOBODY), rules.undividable
         ):
             claims[main[mother]], claims[body] = count, count + 1
             families.append((mother, count, count + 1))

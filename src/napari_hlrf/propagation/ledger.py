@@ -1,12 +1,14 @@
 """Collects what the windows of one step have found: labels, ids, lineage and verdicts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from napari_hlrf.propagation.cast import Cast
 from napari_hlrf.propagation.scene import Reading, Scene
 from napari_hlrf.propagation.school import Knowledge
 from napari_hlrf.propagation.state import State
-from napari_hlrf.propagation.task import Outcome, Task, Verdict
+from napari_hlrf.propagation.task import Outcome, Task
 from napari_hlrf.propagation.tracks import (
     TRACK,
     advance,
@@ -15,7 +17,7 @@ from napari_hlrf.propagation.tracks import (
     still_sought,
     tracks_of,
 )
-from napari_hlrf.propagation.verdicts import judge, judge_lost
+from napari_hlrf.propagation.verdicts import Jury
 from napari_hlrf.vision.objects import find_objects, relabel, touching_pairs
 from napari_hlrf.vision.resample import enlarge_labels
 from napari_hlrf.vision.types import Array
@@ -27,7 +29,9 @@ INTRUSION = 0.2
 
 
 class Ledger:
-    def __init__(self, task: Task, cast: Cast, knowledge: Knowledge, jump: tuple[int, int]) -> None:
+    def __init__(
+        self, task: Task, cast: Cast, knowledge: Knowledge, jump: tuple[int, int], habits: Array
+    ) -> None:
         self._task, self._cast, self._knowledge = task, cast, knowledge
         self._factor = knowledge.optics.factor
         self._before = cast.tracks.copy()
@@ -36,7 +40,7 @@ class Ledger:
         self._labels = (
             np.zeros_like(task.previous) if task.standing is None else task.standing.copy()
         )
-        self._verdicts: dict[int, Verdict] = {}
+        self._jury = Jury(habits, task)
         self._parents: dict[int, int] = {}
         self._recruited: set[int] = set()
         self._born: set[int] = set()
@@ -51,7 +55,6 @@ class Ledger:
         shapes = find_objects(found.labels)
         seen = np.zeros(found.count, TRACK)
         seen[shapes.ids - 1] = new_tracks(shapes, 0)
-        seen["centre"] += window.origin
         seen["kind"], seen["age"] = found.kinds, 0
 
         ids = np.zeros(found.count, np.uint32)
@@ -65,7 +68,8 @@ class Ledger:
         )
 
         contacts = touching_pairs(found.labels) - 1
-        self._verdicts |= judge(ids, seen, contacts, scene, reading, window.origin)
+        self._jury.judge(ids, seen, scene, reading)
+        seen["centre"] += window.origin
         self._looked_for[rows] = True
         sighted = seen["area"][:known] > 0
         self._sightings[rows[sighted]] = seen[:known][sighted]
@@ -85,7 +89,7 @@ class Ledger:
         after = advance(before, sightings, self._crowded)
 
         lost = self._cast.active & ~self._ended & (before["area"] > 0) & (after["area"] == 0)
-        self._verdicts |= judge_lost(before[lost], self._knowledge.optics.whole)
+        self._jury.judge_lost(before[lost], self._knowledge.optics.whole)
         # Where look-alikes get ids, one that is to have none must not be forgotten.
         resting = ~named & ~self._looked_for
         after[resting] = before[resting]
@@ -96,9 +100,16 @@ class Ledger:
 
     def outcome(self, state: State) -> Outcome:
         contacts = frozenset(map(tuple, touching_pairs(self._labels).tolist()))
+        state = replace(state, habits=self._jury.habits(state.tracks["id"]))
         born, recruited = frozenset(self._born), frozenset(self._recruited)
         return Outcome(
-            self._labels, state.to_bytes(), self._verdicts, self._parents, born, recruited, contacts
+            self._labels,
+            state.to_bytes(),
+            self._jury.verdicts,
+            self._parents,
+            born,
+            recruited,
+            contacts,
         )
 
     def _name_arrivals(self, ids: Array, rows: Array, reading: Reading) -> None:

@@ -11,6 +11,7 @@ from napari_hlrf.vision.flow import pixel_grid, pull
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 
 AGAINST_CAMERA, AGAINST_FLOW, AGAINST_GROUND, FLOW_HISTOGRAM = 0.85, 1.0, 1.1, 0.2
+"""The weights of the four cues of `motion_evidence`."""
 BINS = 25
 
 

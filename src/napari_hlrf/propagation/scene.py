@@ -35,6 +35,8 @@ class Scene:
 
     frame: int
     look: Bytes
+    carried_look: Bytes
+    """The brightness that flow brings from the frame before."""
     fine_look: Bytes | None
     """For tracing borders."""
     planes: Bytes
@@ -80,7 +82,9 @@ def read_scene(scene: Scene, knowledge: Knowledge, settings: Settings, rules: Ru
             scene.look, scene.neighbours, scene.earlier, camera, ground, inside, pixels
         )
         gains[0] -= np.float32(knowledge.motion) * moving
-    fusion.add_carried(gains, carried.ravel()[pixels], distance.ravel()[pixels], trust)
+    # Forests that are too weak to draw outlines are too weak to be trusted far from any object.
+    arrivals = (settings.divisions or knowledge.newcomers) and not knowledge.borders
+    fusion.add_carried(gains, carried.ravel()[pixels], distance.ravel()[pixels], trust, arrivals)
     fused = fusion.fuse_kinds(gains, pixels, scene.look, settings.alpha, radius)
 
     if knowledge.borders and scene.fine_look is not None:

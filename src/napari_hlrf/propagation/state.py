@@ -14,6 +14,7 @@ from napari_hlrf.vision.types import Array
 
 VERSION = b"1"
 """A state is only a hint, so one of another version is dropped and its labels still serve."""
+HABIT = np.dtype([("id", "<u4"), ("doubt", "<f4")])
 
 
 def _empty(*shape: int, dtype: np.dtype | type = np.int64) -> Callable[[], Array]:
@@ -37,6 +38,8 @@ class State:
     """For deep features: the part of the frame that was encoded."""
     trace: Array = field(default_factory=_empty(0, 2, dtype=np.float32))
     """For the paper's method: a coarse map of the way back to the keyframe."""
+    habits: Array = field(default_factory=_empty(dtype=HABIT))
+    """How doubtful each object has been of late."""
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()
@@ -55,6 +58,8 @@ class State:
         for entry in fields(cls):
             like = getattr(blank, entry.name)
             shape = np.frombuffer(file.read(4 * like.ndim), "<i4")
+            if not len(shape):  # A state from before this field was added.
+                break
             values = np.frombuffer(file.read(shape.prod() * like.itemsize), like.dtype)
             arrays.append(values.reshape(shape))
         state = cls(*arrays)

@@ -1,71 +1,107 @@
 """How far to trust each object on a frame, and why."""
 
+from math import exp
+
 import numpy as np
 
 from napari_hlrf.propagation.scene import Reading, Scene
-from napari_hlrf.propagation.task import Verdict
+from napari_hlrf.propagation.state import HABIT
+from napari_hlrf.propagation.task import Task, Verdict
 from napari_hlrf.vision.jit import kernel
-from napari_hlrf.vision.types import Array, Floats
+from napari_hlrf.vision.types import Array, Bytes, Mask
 from napari_hlrf.vision.windows import Window
 
 REASONS = (
     "flow and the forests disagree",
     "its size has changed",
-    "it does not look like what was painted",
-    "it touches another object",
+    "its shape has changed",
+    "its brightness has changed",
     "it is new",
     "it is back after being lost",
 )
+EXCUSED, HABIT_RATE = 0.8, 0.8
+"""The share of an object's recent doubt that is not held against it again, and how fast that moves.
+
+Without this, a few restless objects would fill the list, and hide where the others go wrong.
+"""
 
 
-def judge(
-    ids: Array, seen: Array, contacts: Array, scene: Scene, reading: Reading, origin: Array
-) -> dict[int, Verdict]:
-    """A verdict on each row of the `reading` that has one of `ids` and was `seen`.
+class Jury:
+    """The verdicts of one step. `habits` are those of the `State` that it starts from."""
 
-    `origin` is where the scene lies in the frame.
-    """
-    found, tracks, known = reading.identities, scene.tracks, len(scene.tracks)
-    expected, shared, weak = _compare(
-        found.labels, scene.expected, reading.fused.evidence, len(ids)
+    def __init__(self, habits: Array, task: Task) -> None:
+        self.verdicts: dict[int, Verdict] = {}
+        edited = [lesson.ids for lesson in task.lessons if lesson.frame == task.source]
+        # What was wrong before a correction excuses nothing after it.
+        self._habits: dict[int, float] = {
+            i: doubt
+            for i, doubt in habits.tolist()
+            if not any(ids is None or i in ids for ids in edited)
+        }
+
+    def habits(self, ids: Array) -> Array:
+        """What to remember of the objects `ids`."""
+        habits = np.array(list(self._habits.items()), HABIT)
+        return habits[np.isin(habits["id"], ids)]
+
+    def judge(self, ids: Array, seen: Array, scene: Scene, reading: Reading) -> None:
+        """Judge each row of the `reading` that has one of `ids`, as it was `seen` in the scene."""
+        rows = np.flatnonzero((ids > 0) & (seen["area"] > 0))
+        doubts = _doubts(seen, scene, reading)[:, rows]
+        totals, worst = doubts.sum(axis=0).tolist(), doubts.argmax(axis=0).tolist()
+        for i, doubt, reason in zip(ids[rows].tolist(), totals, worst, strict=True):
+            habit = self._habits.get(i, 0.0)
+            self.verdicts[i] = Verdict(exp(EXCUSED * min(habit, doubt) - doubt), REASONS[reason])
+            self._habits[i] = habit + HABIT_RATE * (min(doubt, 1.5) - habit)
+
+    def judge_lost(self, tracks: Array, whole: Window) -> None:
+        """Judge the `tracks` that were there a frame ago, and are not now."""
+        inside = _in_full_view(tracks, tracks["centre"] + tracks["velocity"], whole)
+        self.verdicts |= {
+            i: Verdict(0.05, "it was lost") if hidden else Verdict(0.6, "it has left the view")
+            for i, hidden in zip(tracks["id"].tolist(), inside.tolist(), strict=True)
+        }
+
+
+def _doubts(seen: Array, scene: Scene, reading: Reading) -> Array:
+    """(reasons, rows): minus the log of a confidence."""
+    tracks, known = scene.tracks, len(scene.tracks)
+    expected, shared, brightening = _compare(
+        reading.identities.labels, scene.expected, scene.look, scene.carried_look, len(seen)
     )
-    areas = np.maximum(seen["area"], 1)
-    doubts = np.zeros((len(REASONS), len(ids)))
+    areas, old = np.maximum(seen["area"], 1), seen[:known]
     before = np.where(tracks["area"] > 0, tracks["area"], areas[:known])
-    surprise = np.hypot(
-        *(seen["centre"][:known] - origin - tracks["centre"] - tracks["velocity"]).T
-    )
-    doubts[0, :known] = 0.8 * (1 - shared / (areas + expected - shared))[:known]
+    surprise = np.hypot(*(old["centre"] - tracks["centre"] - tracks["velocity"]).T)
+    doubts = np.zeros((len(REASONS), len(seen)))
+    doubts[0, :known] = 0.5 * (1 - shared / (areas + expected - shared))[:known]
     doubts[0, :known] += 0.2 * np.minimum(surprise / np.sqrt(tracks["usual"]), 1)
-    doubts[1, :known] = 0.8 * np.minimum(np.abs(np.log(areas[:known] / before)), 1)
-    doubts[1, :known] += 0.12 * np.abs(np.log(areas[:known] / tracks["usual"]))
-    doubts[2] = 0.15 * weak / areas
-    doubts[3, contacts.ravel()] = 0.02
-    doubts[4, known:] = 0.35
-    doubts[5, :known] = 0.75 * (tracks["missing"] > 0)
-    rows = np.flatnonzero((ids > 0) & (seen["area"] > 0))
-    confidences, worst = np.exp(-doubts.sum(axis=0))[rows], doubts.argmax(axis=0)[rows]
-    return {
-        i: Verdict(confidence, REASONS[reason])
-        for i, confidence, reason in zip(
-            ids[rows].tolist(), confidences.tolist(), worst.tolist(), strict=True
-        )
-    }
+    # A mask that swells has mostly swallowed something, and one that shrinks is mostly right.
+    growth = np.log(areas[:known] / before).clip(-1, 1)
+    doubts[1, :known] = np.maximum(1.1 * growth, -0.35 * growth)
+    doubts[2, :known] = 0.4 * np.minimum(np.abs(_stretch(old) - _stretch(tracks)), 1)
+    doubts[3] = 0.4 * np.minimum(np.abs(brightening) / areas / 30, 1)
+    # What comes from no mother and over no edge is most likely a daughter that was missed.
+    from_nowhere = _in_full_view(seen, seen["centre"], Window(0, 0, *scene.expected.shape))
+    from_nowhere[np.array(reading.identities.families, int).ravel()] = False
+    doubts[4, known:] = np.where(from_nowhere, 1.2, 0.55)[known:]
+    doubts[5, :known] = 1.2 * (tracks["missing"] > 0)
+    return doubts
 
 
-def judge_lost(tracks: Array, whole: Window) -> dict[int, Verdict]:
-    """A verdict on each of the `tracks` that were there a frame ago, and are not now."""
-    places, half = tracks["centre"] + tracks["velocity"], 2 * np.sqrt(tracks["spread"][:, ::2]) + 1
-    inside = whole.holds(places - half) & whole.holds(places + half)
-    return {
-        i: Verdict(0.05, "it was lost") if hidden else Verdict(0.6, "it has left the view")
-        for i, hidden in zip(tracks["id"].tolist(), inside.tolist(), strict=True)
-    }
+def _in_full_view(tracks: Array, places: Array, view: Window) -> Mask:
+    half = 2 * np.sqrt(tracks["spread"][:, ::2]) + 1
+    return view.holds(places - half) & view.holds(places + half)
+
+
+def _stretch(tracks: Array) -> Array:
+    """How far from round each object is, and along which direction, as a complex number."""
+    yy, yx, xx = tracks["spread"].T.astype(float)
+    return np.asarray(((yy - xx) / 2 + 1j * yx) / np.sqrt(np.maximum(yy * xx - yx**2, 1e-3)))
 
 
 @kernel
-def _compare(labels: Array, expected: Array, evidence: Floats, count: int) -> Array:
-    """For each row: its expected pixels, those of them that it got, and its pixels in doubt."""
+def _compare(labels: Array, expected: Array, look: Bytes, carried: Bytes, count: int) -> Array:
+    """For each row: its expected pixels, those of them that it got, and its gain in brightness."""
     totals = np.zeros((3, count + 1))
     for y in range(labels.shape[0]):
         for x in range(labels.shape[1]):
@@ -73,5 +109,5 @@ def _compare(labels: Array, expected: Array, evidence: Floats, count: int) -> Ar
             if mine or theirs:
                 totals[0, theirs] += 1
                 totals[1, mine] += mine == theirs
-                totals[2, mine] += evidence[y, x] < 1.5
+                totals[2, mine] += np.int32(look[y, x, 0]) - np.int32(carried[y, x])
     return totals[:, 1:]
