@@ -196,6 +196,7 @@ def _blend_blocks(
                     for tree in range(trees):
                         total += table[k, leaves[i, tree]]
                     scores[k, i] += weight * total
-        if counted:
-            table[:], totals[:] = 0, 0
+        for j in known if counted else range(0):
+            for leaf in known_leaves[j]:
+                table[known_classes[j], leaf] = totals[leaf] = 0
     return scores

@@ -20,9 +20,13 @@ BIAS = -0.1
 """Log odds added to every object."""
 SMOOTHNESS, EDGE = 6.0, 10.0
 """The weight of TV, and the step in brightness that halves it."""
+STIFFNESS, ITERATIONS = (4.5, 1.0), 20
+"""The stiffness is for small and for large objects. A stiff ramp places outlines between pixels."""
 FLOOR = 0.03
 """Added to each score, so that no forest has a veto."""
 COARSE = 4
+PROBE = 0.65
+"""The spacing of the search away from the objects, in radii."""
 
 
 class Fused(NamedTuple):
@@ -38,7 +42,7 @@ def pixels_in_doubt(
     appearance: Appearance, planes: Bytes, near: Mask, within: Mask | None
 ) -> Array:
     """The flat pixels to score: those `near` the objects, and around hits of a coarse search."""
-    stride = int(np.clip(appearance.typical_radius / 2, 1, COARSE))
+    stride = int(np.clip(PROBE * appearance.typical_radius, 1, COARSE))
     probed = np.zeros(near.shape, bool)
     probed[stride // 2 :: stride, stride // 2 :: stride] = True
     probes = np.flatnonzero(probed & ~near if within is None else probed & ~near & within)
@@ -97,7 +101,14 @@ def fuse_kinds(gains: Floats, pixels: Array, look: Bytes, alpha: float, radius: 
     for plane, gain in zip(volume[1:], gains[1:] - gains[0], strict=True):
         plane.ravel()[pixels] = gain
     # Smoothing that suits a large object would wipe out a small one.
-    strength = SMOOTHNESS * (1 - alpha) / alpha * min(radius / 20, 1)
+    size = np.clip((radius - 4) / 14, 0.1, 1)
+    strength = SMOOTHNESS * (1 - alpha) / alpha * size
     weights = np.float32(strength * EDGE) / (np.float32(EDGE) + edge_strength(look))
-    shares = fuse(volume, weights, np.ones(shape, np.float32), iterations=20)
+    stiffness = np.full(shape, np.interp(size, (0, 1), STIFFNESS), np.float32)
+    shares = fuse(
+        volume,
+        weights,
+        stiffness,
+        iterations=max(round(ITERATIONS * size), 4),
+    )
     return Fused(best_label(shares), shares.max(axis=0), volume[1:].max(axis=0))

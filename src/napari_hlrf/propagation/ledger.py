@@ -38,7 +38,9 @@ class Ledger:
         self._before["centre"] += jump
         self._fresh_ids = iter(task.new_ids)
         self._labels = (
-            np.zeros_like(task.previous) if task.standing is None else task.standing.copy()
+            np.zeros(task.previous.shape, np.uint32)
+            if task.standing is None
+            else task.standing.copy()
         )
         self._jury = Jury(habits, task)
         self._parents: dict[int, int] = {}
@@ -81,6 +83,7 @@ class Ledger:
         """What to remember for the next step."""
         before, sightings = self._before, self._sightings
         named = before["id"] > 0
+        self._labels.flags.writeable = False
         # Named objects are measured as they are stored, so that an edit shows as a difference.
         stored = tracks_of(self._labels, self._factor)
         _, rows, places = np.intersect1d(before["id"], stored["id"], return_indices=True)

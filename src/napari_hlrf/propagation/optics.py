@@ -21,13 +21,14 @@ from napari_hlrf.vision.intensity import (
     to_bytes,
     to_lab,
 )
+from napari_hlrf.vision.objects import find_objects, touching_pairs
 from napari_hlrf.vision.types import Array, Bytes, Floats, Frames, Mask
 from napari_hlrf.vision.windows import Window, shrink, shrink_labels
 
 WORKING_PIXELS = 100_000
 """A frame is shrunk to about this many pixels, as far as its objects allow."""
-WORKING_RADIUS = 6
-"""Shrinking leaves the smaller objects at least this radius."""
+WORKING_RADIUS, CROWDED_RADIUS = 4.5, 6
+"""Shrinking leaves the smaller objects at least this radius, or that if they have a neighbour."""
 FADE_STEP = 1.1
 """Fading is counted in powers of this, so that features can be cached by it."""
 LONGEST_BLANK = 3
@@ -39,10 +40,19 @@ Fade = tuple[int, ...]
 """For each channel, how far the objects' contrast has moved from the first keyframe's."""
 
 
-def working_factor(shape: tuple[int, ...], radii: Array) -> int:
-    """By how much to shrink frames of `shape` that hold objects of these `radii`."""
+def bearable_factors(labels: Array) -> dict[int, float]:
+    """How far each object can be shrunk. Seams between objects need more detail than outlines."""
+    objects = find_objects(labels)
+    # On a coarse grid, objects with a narrow gap between them touch too.
+    crowded = np.isin(objects.ids, touching_pairs(labels[::4, ::4]))
+    factors = objects.radii / np.where(crowded, CROWDED_RADIUS, WORKING_RADIUS)
+    return dict(zip(objects.ids.tolist(), factors.tolist(), strict=True))
+
+
+def working_factor(shape: tuple[int, ...], bearable: list[float]) -> int:
+    """By how much to shrink frames of `shape`, for objects with these `bearable_factors`."""
     for_frame = round(np.sqrt(shape[0] * shape[1] / WORKING_PIXELS))
-    for_objects = np.percentile(radii, 20, method="lower") // WORKING_RADIUS
+    for_objects = sorted(bearable)[(len(bearable) - 1) // 5]
     return max(int(min(for_frame, for_objects)), 1)
 
 

@@ -8,16 +8,17 @@ from napari_hlrf.propagation.appearance import Appearance
 from napari_hlrf.propagation.borders import Borders
 from napari_hlrf.propagation.examples import Examples, take_examples
 from napari_hlrf.propagation.lookahead import Recent
-from napari_hlrf.propagation.optics import Optics, working_factor
+from napari_hlrf.propagation.optics import Optics, bearable_factors, working_factor
 from napari_hlrf.propagation.patches import Patches
 from napari_hlrf.propagation.task import Lesson, Task
 from napari_hlrf.settings import Settings
-from napari_hlrf.vision.objects import Objects, find_objects
+from napari_hlrf.vision.objects import Objects
 from napari_hlrf.vision.types import Frames
 
 WEAK = 0.85
 """Forests with less skill than this leave the outlines of look-alikes to `Borders`."""
-FAULTLESS = (0.9, 0.95)
+FAULTLESS, OUTLINE_DOUBT = (0.905, 0.955), 0.25
+"""The skill over which motion is faded out. The smaller an object, the more its outline costs."""
 FOUNDING_LESSONS = 6
 """So many of the first keyframes that bring in objects are always learnt from."""
 NEAR_LESSONS = 10
@@ -43,7 +44,7 @@ class Knowledge:
 class School:
     def __init__(self, frames: Frames, settings: Settings) -> None:
         self.frames, self.settings = frames, settings
-        self._radii, self._optics = Recent(256), Recent(1)
+        self._factors, self._optics = Recent(256), Recent(1)
         self._examples, self._knowledge = Recent(2 * (FOUNDING_LESSONS + NEAR_LESSONS)), Recent(3)
 
     def founders(self, task: Task) -> list[Lesson]:
@@ -67,8 +68,8 @@ class School:
 
     def optics(self, task: Task) -> Optics:
         founders = self.founders(task)
-        radii = np.array([r for lesson in founders for r in self._objects(lesson).values()])
-        factor = self.settings.shrink or working_factor(task.previous.shape, radii)
+        bearable = [f for lesson in founders for f in self._objects(lesson).values()]
+        factor = self.settings.shrink or working_factor(task.previous.shape, bearable)
         first = founders[0]
         return self._optics.get(
             (first, factor),
@@ -116,16 +117,16 @@ class School:
         if settings.features == "deep" and not optics.texture:
             patches = Patches(optics, appearance, lessons, len(founders))
         # Forests that are all but faultless need no help, and flapping wings would mislead them.
-        motion = settings.motion * float(np.interp(appearance.skill, FAULTLESS, (1, 0)))
+        skill = appearance.skill + OUTLINE_DOUBT / appearance.typical_radius
+        motion = settings.motion * float(np.interp(skill, FAULTLESS, (1, 0)))
         left = {} if wanted == "always" else {e.frame: e.lookalikes for e in taught}
         return Knowledge(optics, appearance, borders, patches, left, motion, crowd, newcomers)
 
     def _objects(self, lesson: Lesson) -> dict[int, float]:
-        """{id: radius} of the objects that the user vouches for."""
+        """The `bearable_factors` of the objects that the user vouches for."""
 
         def measure() -> dict[int, float]:
-            objects = find_objects(lesson.load()[0])
-            radii = zip(objects.ids.tolist(), objects.radii.tolist(), strict=True)
-            return {i: radius for i, radius in radii if lesson.ids is None or i in lesson.ids}
+            factors = bearable_factors(lesson.load()[0])
+            return {i: f for i, f in factors.items() if lesson.ids is None or i in lesson.ids}
 
-        return self._radii.get(lesson, measure)
+        return self._factors.get(lesson, measure)

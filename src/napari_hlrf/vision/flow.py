@@ -10,6 +10,7 @@ from napari_hlrf.vision.windows import Window
 
 SMALLEST_SIDE = 48
 """DIS needs room for its pyramid; smaller images are padded."""
+LARGE = 250_000
 HOME = 0.3
 """The radius r of the consistency check, in pixels."""
 
@@ -17,14 +18,14 @@ HOME = 0.3
 def optical_flow(start: Bytes, end: Bytes, *, fine: bool = False) -> Floats:
     """For each pixel of the grey image `start`, the way to its place in `end`.
 
-    The flow is found at half the images' resolution, unless `fine`.
+    Unless `fine`, it is found at half the images' resolution, or a quarter where they are `LARGE`.
     """
     height, width = start.shape
     # OpenCV picks the pyramid's height from the longer side, and crashes on a thin strip.
     least = max(SMALLEST_SIDE, max(height, width) // 4)
     padded = Window(0, 0, max(height, least), max(width, least))
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    search.setFinestScale(0 if fine else 1)
+    search.setFinestScale(0 if fine else 1 if start.size < LARGE else 2)
     search.setPatchStride(4 if fine else 3)
     search.setVariationalRefinementIterations(3)
     field = search.calc(padded.crop(start), padded.crop(end), None)
