@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ from napari_hlrf.annotation.store import Store
 from napari_hlrf.annotation.tasks import SupersededError, Tasks
 from napari_hlrf.io import Video
 from napari_hlrf.propagation import Cues, Outcome, Propagator, Task
+from napari_hlrf.propagation.lookahead import Lookahead
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.objects import find_objects
+from napari_hlrf.vision.runs import find_runs
 
 
 class Step(NamedTuple):
@@ -29,7 +32,7 @@ class Stepper:
 
     def __init__(self, store: Store, video: Video) -> None:
         self._store, self._video, self._tasks = store, video, Tasks(store)
-        self._turn = threading.Lock()
+        self._turn, self._lookahead = threading.Lock(), Lookahead()
         self._method: tuple[Settings, Propagator] | None = None
 
     def step(self, frames: range, focus: int | None = None, name: str | None = None) -> Step | None:
@@ -53,6 +56,7 @@ class Stepper:
         """Does not wait. A step that is under way finds the store closed, and comes back here."""
         if self._turn.acquire(blocking=False):
             try:
+                self._lookahead.close()
                 self._drop_method()
             finally:
                 self._turn.release()
@@ -82,6 +86,8 @@ class Stepper:
             sweep, epoch, settings = store.plan.sweeps[key], store.epoch, store.settings
             stored = store.frames.record(sweep.target)
             task, seam = self._tasks.next_of(sweep, stored), seam_of(store, sweep)
+        if task.standing is not None:
+            self._lookahead.start([partial(_read_ahead, store, sweep.target + sweep.direction)])
 
         if task.ids is not None and task.ids <= task.barred:
             outcome = _nothing_carried(task, stored)
@@ -107,6 +113,12 @@ class Stepper:
         method, self._method = self._method, None
         if method is not None:
             method[1].close()
+
+
+def _read_ahead(store: Store, t: int) -> None:
+    """Where a few objects are redone, unpacking the others is much of a step."""
+    if t in store.tables.frames:
+        find_runs(store.frames.labels(t))
 
 
 def _nothing_carried(task: Task, stored: Record) -> Outcome:

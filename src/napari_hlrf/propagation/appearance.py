@@ -11,10 +11,11 @@ import numpy as np
 
 from napari_hlrf.propagation.examples import Examples
 from napari_hlrf.propagation.lookalikes import sort_into_kinds
-from napari_hlrf.vision.forest import Forest, vote
+from napari_hlrf.vision.forest import PART, Forest, vote
 from napari_hlrf.vision.jit import kernel
 from napari_hlrf.vision.objects import find_objects, relabel
 from napari_hlrf.vision.regions import order_by
+from napari_hlrf.vision.threads import in_parts
 from napari_hlrf.vision.types import Array, Floats
 
 TREES, DEPTH, BAG = 10, 10, 6000
@@ -110,17 +111,20 @@ class Appearance:
         anchors = np.array(closest, float)
         # Only half of a change in size is trusted, as the object may just be partly hidden.
         anchors[:, 3] = (anchors[:, 3] / tracks["usual"]) ** 0.25
-        blocks, within = _trace(offsets, nearest, anchors, self._scale, self._grid)
-        return _blend_blocks(
-            leaves,
-            blocks,
-            within,
-            self._grid[1],
-            *self._local,
-            self._starts,
-            self._table,
-            self._prior,
-        )
+
+        def blend(part: slice) -> Floats:
+            places = _trace(offsets[part], nearest[part], anchors, self._scale, self._grid)
+            return _blend_blocks(
+                leaves[part],
+                *places,
+                self._grid[1],
+                *self._local,
+                self._starts,
+                self._table,
+                self._prior,
+            )
+
+        return np.hstack(in_parts(blend, len(leaves), PART))
 
 
 def _grow(features: Array, classes: Array, depths: Floats, texture: bool) -> Forest:

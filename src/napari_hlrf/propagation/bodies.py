@@ -1,6 +1,7 @@
 """The foreground cut into bodies, each a candidate for one object."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -41,36 +42,53 @@ class Bodies:
     """What it costs to cross each pixel."""
 
 
+class Terrain(NamedTuple):
+    """Where look-alikes are likely to meet."""
+
+    cost: Floats
+    """What it costs to cross each pixel."""
+    cores: Floats
+    """0 to 1: how far each pixel is on the way to the core of its expected mask."""
+    narrowing: Floats
+    """What a pixel's distance from the outline is multiplied by, when waists are looked for."""
+
+    @classmethod
+    def of(cls, depth: Floats, expected: Array, tracks: Array) -> Self:
+        """`depth` is 0 on the borders between objects, and 1 well inside them."""
+        border, cores = 1 - depth, np.append(1, CORE * radii(tracks)).astype(np.float32)
+        return cls(
+            1 + np.float32(BORDER_COST) * np.square(border),
+            np.minimum(inner_distance(expected) / cores.take(expected), 1),
+            1 - np.float32(DEPTH_IN_HEIGHT) * border,
+        )
+
+
 def cut_into_bodies(
-    kinds: Array, evidence: Floats, depth: Floats | None, expected: Array, tracks: Array
+    kinds: Array, evidence: Floats, terrain: Terrain | None, expected: Array, tracks: Array
 ) -> Bodies:
     """Share out the foreground among the `expected` masks, and cut each share at its waists.
 
-    `depth` is low on the borders between objects. Without it, no share is cut.
+    Without a `terrain`, no share is cut.
     """
     seeds = np.where(
         np.append(0, tracks["kind"]).astype(np.int32).take(expected) == kinds, expected, 0
     )
-    cost = np.ones(kinds.shape, np.float32)
-    head_start = np.zeros_like(cost)
-    if depth is not None:
-        cost += np.float32(BORDER_COST) * np.square(1 - depth)
-        cores = np.append(1, CORE * radii(tracks)).astype(np.float32)
+    if terrain is None:
+        cost, head_start = np.ones(kinds.shape, np.float32), np.zeros(kinds.shape, np.float32)
+    else:
+        cost = terrain.cost
         mean_cost = cost[kinds > 0].mean() if kinds.any() else 1
         # Every core gets the same head start, or a large object would eat its neighbours.
         lead = HEAD_START * mean_cost * CORE * (np.median(radii(tracks)) if len(tracks) else 1)
-        head_start = np.float32(lead) * np.minimum(
-            inner_distance(expected) / cores.take(expected), 1
-        )
+        head_start = np.float32(lead) * terrain.cores
     owners = spread(seeds, head_start, cost, kinds)[0]
     # Foreground that no track reaches is told apart by its kind alone.
     shares = np.where(owners > 0, owners, -kinds)
-    if depth is None:
+    if terrain is None:
         image = split_at_waists(shares, cost, 0.0)
     else:
         height = cv2.GaussianBlur(inner_distance(shares) * (kinds > 0), (3, 3), 0)
-        height *= 1 - np.float32(DEPTH_IN_HEIGHT) * (1 - depth)
-        image = split_at_waists(shares, height, WAIST)
+        image = split_at_waists(shares, height * terrain.narrowing, WAIST)
     return describe_bodies(image, owners, kinds, evidence, expected, len(tracks), cost)
 
 

@@ -128,9 +128,10 @@ class Borders:
         )
         model.fit(np.concatenate(profiles), np.concatenate(truths))
         # One matrix slides the profile over every offset.
-        self._profile = np.zeros((3, 2 * REACH + TAPS, 2 * REACH + 1), np.float32)
+        profile = np.zeros((3, 2 * REACH + TAPS, 2 * REACH + 1), np.float32)
         for offset in range(2 * REACH + 1):
-            self._profile[:, offset : offset + TAPS, offset] = model.coef_.reshape(3, TAPS)
+            profile[:, offset : offset + TAPS, offset] = model.coef_.reshape(3, TAPS)
+        self._profile = profile.reshape(-1, 2 * REACH + 1)
         self._bias = np.float32(model.intercept_[0])
 
     def unchanged(self, look: Bytes, carried: Objects, ids: Array) -> tuple[Array, Mask]:
@@ -166,7 +167,9 @@ class Borders:
             outlines = smooth(outlines, HARMONICS, KEEP)
             steps = self._step * normals(outlines)
             samples, inside = _profiles(image, outlines, steps)
-            scores = (np.tensordot(samples, self._profile) + self._bias) * inside
+            # One small product for each outline: a large one would set BLAS's threads spinning.
+            products = samples.reshape(*outlines.shape, -1) @ self._profile
+            scores = (products + self._bias) * inside
             enclosed = strips(belief[..., None], outlines, steps, REACH)[:, :, 0].cumsum(axis=2)
             chosen = best_loops(
                 scores + np.float32(REGION) * enclosed - np.float32(INERTIA) * offsets**2, STIFFNESS

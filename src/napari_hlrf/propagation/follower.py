@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-import cv2
 import numpy as np
 
 from napari_hlrf.propagation.cast import (
@@ -12,6 +11,7 @@ from napari_hlrf.propagation.cast import (
     choose_windows,
     expect,
     gather_cast,
+    is_routine,
     rows_in,
 )
 from napari_hlrf.propagation.identity import Rules
@@ -24,10 +24,9 @@ from napari_hlrf.propagation.scene import Scene, read_scene
 from napari_hlrf.propagation.school import Knowledge, School
 from napari_hlrf.propagation.state import State
 from napari_hlrf.propagation.task import Outcome, Task, Verdict
-from napari_hlrf.propagation.tracks import SHORT
+from napari_hlrf.propagation.tracks import are_whole
 from napari_hlrf.settings import Settings
 from napari_hlrf.vision.camera import translation
-from napari_hlrf.vision.flow import pull
 from napari_hlrf.vision.objects import relabel
 from napari_hlrf.vision.types import Array, Floats
 from napari_hlrf.vision.windows import Window, shrink_labels
@@ -50,11 +49,11 @@ class Follower:
     def __init__(self, school: School, settings: Settings) -> None:
         self.school, self.settings, self._lookahead = school, settings, Lookahead()
 
-    def step(self, task: Task) -> Outcome:
+    def step(self, task: Task, *, widely: bool = False) -> Outcome:
         knowledge = self.school.knowledge(task)
         optics, way = knowledge.optics, task.target - task.source
         state = State.from_bytes(task.state, way, optics.factor)
-        cast = gather_cast(task, state, knowledge)
+        cast = gather_cast(task, state, knowledge, widely=widely)
         seen = int(state.course[2]) if state.course.size else task.source
         if optics.is_blank(task.target, seen):
             course = np.array([way, optics.factor, seen])
@@ -71,8 +70,7 @@ class Follower:
         recall = Recall.of(state, seen, objects) if knowledge.motion else Recall()
         crop, deep = State().crop, None
         if knowledge.patches:
-            in_view = (cast.tracks["area"] >= SHORT * cast.tracks["usual"]).all()
-            nearby = in_view and jump == (0, 0) and not knowledge.newcomers
+            nearby = are_whole(cast.tracks) and jump == (0, 0) and not knowledge.newcomers
             crop, deep = knowledge.patches.log_scores(task, state.crop, nearby)
         step = _Step(task, knowledge, cast, seen, fade, recall, deep)
         ledger, cameras = Ledger(task, cast, knowledge, jump, state.habits), []
@@ -93,6 +91,8 @@ class Follower:
             )
 
         tracks = ledger.tracks()
+        if cast.narrow and not is_routine(cast, tracks):
+            return self.step(task, widely=True)
         after = recall.handed_on(cameras[0] if cameras else np.eye(3))
         course = np.array([way, optics.factor, task.target])
         return ledger.outcome(
@@ -117,12 +117,10 @@ class Follower:
         planes = optics.features(t, window, step.fade)
         flow = optics.flow(t, step.seen, window)
         expected = expect(task, tracks, step.cast.pinned[rows], window, flow, optics.factor)
-        neighbours, earlier = [], []
+        after, earlier = [], []
         if step.knowledge.motion:
-            around = [u for u in (step.seen, 2 * t - task.source) if 0 <= u < len(optics.frames)]
-            neighbours = [
-                Neighbour(optics.look(u, window), optics.flow(t, u, window)) for u in around
-            ]
+            if 0 <= (u := 2 * t - task.source) < len(optics.frames):
+                after = [Neighbour(optics.look(u, window), optics.flow(t, u, window))]
             shift = translation(*window.origin)
             earlier = [
                 Ground(optics.look(u, window), clear, np.linalg.inv(shift) @ camera @ shift)
@@ -134,11 +132,11 @@ class Follower:
         return Scene(
             t,
             optics.look(t, window),
-            pull(cv2.extractChannel(optics.look(step.seen, window), 0), flow),
+            Neighbour(optics.look(step.seen, window), flow),
             fine_look,
             planes,
             deep,
-            neighbours,
+            after,
             earlier,
             tracks,
             expected,
@@ -158,6 +156,8 @@ class Follower:
                 partial(optics.features, ahead, window, fade),
                 partial(optics.flow, ahead, t, window),
             ]
+            if knowledge.borders:
+                jobs.append(partial(optics.fine_look, ahead, window, knowledge.borders.detail))
             if knowledge.motion and 0 <= beyond < count:
                 jobs.append(partial(optics.flow, ahead, beyond, window))
         if 0 <= beyond < count:

@@ -5,7 +5,7 @@ import zlib
 import cv2
 import numpy as np
 
-from napari_hlrf.propagation.bodies import Bodies, cut_into_bodies
+from napari_hlrf.propagation.bodies import Bodies, Terrain, cut_into_bodies
 from napari_hlrf.propagation.founding import found_herd
 from napari_hlrf.propagation.identity import Rules, identify
 from napari_hlrf.propagation.task import Verdict
@@ -76,8 +76,8 @@ class Herd:
         else:
             expected = self._expected(*greys)
             areas = np.bincount(expected.ravel(), minlength=len(before) + 1)[1:]
-            depth = np.minimum(cv2.blur(strength, (3, 3)), 1)
-            bodies = cut_into_bodies(ground, EVIDENCE * strength, depth, expected, before)
+            terrain = Terrain.of(np.minimum(cv2.blur(strength, (3, 3)), 1), expected, before)
+            bodies = cut_into_bodies(ground, EVIDENCE * strength, terrain, expected, before)
             rows = identify(bodies, before, areas, Rules(self._area, crowd=True)).labels
             rows = _without_echoes(rows, bodies, len(before))
         rows, tracks, jumped = self._admit(rows, settled)

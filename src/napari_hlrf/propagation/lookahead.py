@@ -1,12 +1,13 @@
 """A small cache whose entries other cores can start on before they are needed."""
 
-import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar, cast
+
+from napari_hlrf.vision.threads import cores
 
 Value = TypeVar("Value")
 
@@ -39,7 +40,7 @@ class Lookahead:
     """Warms caches on the other cores. No result ever depends on it."""
 
     def __init__(self) -> None:
-        workers = min(max((os.cpu_count() or 1) - 1, 1), 4)
+        workers = min(max(cores() - 1, 1), 4)
         self._pool = ThreadPoolExecutor(workers, thread_name_prefix="hlrf-lookahead")
         self._turn = 0
 

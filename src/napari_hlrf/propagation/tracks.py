@@ -49,6 +49,10 @@ def still_sought(tracks: Array) -> Array:
     return np.asarray(tracks["missing"] <= np.where(tracks["id"] > 0, MEMORY, UNNAMED_MEMORY))
 
 
+def are_whole(tracks: Array) -> bool:
+    return bool((tracks["area"] >= SHORT * tracks["usual"]).all())
+
+
 def radii(tracks: Array) -> Array:
     return np.asarray(np.sqrt(tracks["usual"] / np.pi))
 
@@ -74,15 +78,13 @@ def reconcile(remembered: Array, present: Array) -> Array:
     tracks[new] = np.where(edited, after, before)
 
     others = np.delete(remembered, old)
+    others["id"][others["area"] > 0] = 0
     if len(present) and len(others):
-        others["id"][others["area"] > 0] = 0
         gaps = np.linalg.norm(others["centre"][:, None] - present["centre"], axis=2)
         labelled_over = (gaps < 0.7 * np.maximum(radii(present), radii(others)[:, None])).any(
             axis=1
         )
         others = others[(others["id"] > 0) | ~labelled_over | others["coasting"]]
-    else:
-        others["id"][others["area"] > 0] = 0
     return np.concatenate([tracks, others])
 
 

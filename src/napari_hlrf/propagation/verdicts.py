@@ -8,7 +8,7 @@ from napari_hlrf.propagation.scene import Reading, Scene
 from napari_hlrf.propagation.state import HABIT
 from napari_hlrf.propagation.task import Task, Verdict
 from napari_hlrf.vision.jit import kernel
-from napari_hlrf.vision.types import Array, Bytes, Mask
+from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 from napari_hlrf.vision.windows import Window
 
 REASONS = (
@@ -67,7 +67,7 @@ def _doubts(seen: Array, scene: Scene, reading: Reading) -> Array:
     """(reasons, rows): minus the log of a confidence."""
     tracks, known = scene.tracks, len(scene.tracks)
     expected, shared, brightening = _compare(
-        reading.identities.labels, scene.expected, scene.look, scene.carried_look, len(seen)
+        reading.identities.labels, scene.expected, scene.look, *scene.before, len(seen)
     )
     areas, old = np.maximum(seen["area"], 1), seen[:known]
     before = np.where(tracks["area"] > 0, tracks["area"], areas[:known])
@@ -100,7 +100,9 @@ def _stretch(tracks: Array) -> Array:
 
 
 @kernel
-def _compare(labels: Array, expected: Array, look: Bytes, carried: Bytes, count: int) -> Array:
+def _compare(
+    labels: Array, expected: Array, look: Bytes, before: Bytes, flow: Floats, count: int
+) -> Array:
     """For each row: its expected pixels, those of them that it got, and its gain in brightness."""
     totals = np.zeros((3, count + 1))
     for y in range(labels.shape[0]):
@@ -109,5 +111,7 @@ def _compare(labels: Array, expected: Array, look: Bytes, carried: Bytes, count:
             if mine or theirs:
                 totals[0, theirs] += 1
                 totals[1, mine] += mine == theirs
-                totals[2, mine] += np.int32(look[y, x, 0]) - np.int32(carried[y, x])
+                v = min(max(int(y + flow[y, x, 1] + 0.5), 0), labels.shape[0] - 1)
+                u = min(max(int(x + flow[y, x, 0] + 0.5), 0), labels.shape[1] - 1)
+                totals[2, mine] += np.int32(look[y, x, 0]) - np.int32(before[v, u, 0])
     return totals[:, 1:]

@@ -11,10 +11,13 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
 from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.threads import in_parts
 from napari_hlrf.vision.types import Array, Bytes, Floats
 
 BATCH = 64
 """Pixels that go down a tree together, so that the processor overlaps their memory reads."""
+PART = 15_000
+"""Pixels that are worth another core."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,9 @@ class Forest:
         flat = np.ascontiguousarray(planes).reshape(len(planes), -1)
         chosen = np.arange(flat.shape[1]) if pixels is None else pixels
         leaves = np.empty((len(chosen), len(self.nodes)), np.min_scalar_type(self.nodes.size - 1))
-        _walk(self.nodes, flat, chosen, leaves)
+        in_parts(
+            lambda part: _walk(self.nodes, flat, chosen[part], leaves[part]), len(chosen), PART
+        )
         return leaves
 
     def tally(self, leaves: Array, values: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from napari_hlrf.vision.types import Array
 
-GRID = 32
+GRID = 16
 """Windows snap to this grid, so that one frame's windows usually serve the next."""
 
 
