@@ -16,8 +16,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 import psutil
+from meters import seconds
 
 import napari_hlrf as hlrf
+from napari_hlrf import samples
 from napari_hlrf.propagation import Propagator
 
 
@@ -55,12 +57,6 @@ def started(video: Circling, path: Path | None = None) -> hlrf.Annotation:
     work = hlrf.Annotation(video, path)
     work.set_labels(0, video.truth(0))
     return work
-
-
-def seconds(job, *arguments) -> float:
-    began = time.perf_counter()
-    job(*arguments)
-    return time.perf_counter() - began
 
 
 def run_with_memory(work: hlrf.Annotation, frames: range | None = None) -> tuple[float, list[int]]:
@@ -117,15 +113,23 @@ def many_frames(folder: Path, quick: bool) -> dict:
 
 def one_of_a_hundred(folder: Path, quick: bool) -> dict:
     """Redoing one object of 100 in 1024×1024, as a share of the run that did them all."""
-    video = Circling(4 if quick else 100, (1024, 1024), (10, 10))
-    pixels = np.stack([video[t] for t in range(video.shape[0])])
-    with hlrf.Annotation(pixels) as work:
-        work.set_labels(0, video.truth(0))
-        everything = seconds(work.compute)
-        work.rerun([45])
-        asked = seconds(work.compute)
-        work.set_labels(1, np.roll(video.truth(1), 1, 1), ids=[45])
-        return {"rerun": asked / everything, "after an edit": seconds(work.compute) / everything}
+    length, shares = 4 if quick else 100, {}
+    discs, cells = (
+        Circling(length, (1024, 1024), (10, 10)),
+        samples.cells(frames=length, size=(1024, 1024), count=100),
+    )
+    for name, pixels, first, preset in (
+        ("discs", np.stack([discs[t] for t in range(length)]), discs.truth(0), "general"),
+        ("cells", cells.video, cells.labels[0], "cells"),
+    ):
+        with hlrf.Annotation(pixels, preset=preset) as work:
+            work.set_labels(0, first)
+            everything = seconds(work.compute)
+            work.rerun([45])
+            shares[name] = seconds(work.compute) / everything
+            work.set_labels(1, np.roll(work.frame(1), 1, 1), ids=[45])
+            shares[f"{name}, after an edit"] = seconds(work.compute) / everything
+    return shares
 
 
 def overhead(folder: Path, quick: bool) -> dict:

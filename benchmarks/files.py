@@ -11,7 +11,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import av
@@ -20,6 +19,7 @@ import numpy as np
 import psutil
 import tifffile
 import zarr
+from meters import seconds
 
 from napari_hlrf import Annotation, open_video, samples
 from napari_hlrf.io import FORMATS, export
@@ -35,12 +35,6 @@ with hlrf.Annotation(sys.argv[1]) as work:
     for t in range(len(work.video)):
         work.frame(t)
 """
-
-
-def seconds(function: Callable[..., object], *arguments: object, **keywords: object) -> float:
-    start = time.perf_counter()
-    function(*arguments, **keywords)
-    return time.perf_counter() - start
 
 
 def run(command: list[object], cores: list[int] | None = None) -> None:

@@ -6,20 +6,19 @@ Each row runs in a process of its own, on a generated TIFF. "read" is the time t
 """
 
 import tempfile
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import psutil
 import tifffile
-from editing import Circling, seconds
+from editing import Circling
+from meters import metered, seconds
 
 import napari_hlrf as hlrf
 
-FRAMES = 24
+FRAMES = 50
 ROWS = [
     # side, objects along each side, their radius, channels, what to run
     (256, (1, 1), 25, 1, "general"),
@@ -27,6 +26,8 @@ ROWS = [
     (1024, (1, 1), 50, 5, "general"),
     (1024, (1, 1), 50, 1, "paper"),
     (1024, (1, 1), 50, 1, "foreground"),
+    (1024, (5, 2), 31, 1, "general"),
+    (1024, (10, 10), 10, 1, "general"),
     (1024, (5, 4), 38, 1, "cells"),
     (1024, (20, 10), 12, 1, "cells"),
     (4096, (50, 40), 20, 1, "cells"),
@@ -41,28 +42,23 @@ def write(path: Path, side: int, grid: tuple[int, int], radius: int, channels: i
     return video.truth(0)
 
 
+def run(video: hlrf.Video, first: np.ndarray, job: str) -> tuple[float, float]:
+    if job == "foreground":
+        began, masks = time.perf_counter(), hlrf.foreground(video)
+        return time.perf_counter() - began, seconds(masks.compute) / len(video)
+    with hlrf.Annotation(video, preset=job) as work:
+        work.set_labels(0, first)
+        return seconds(work.frame, 1), seconds(work.compute) / (len(video) - 2)
+
+
 def time_job(path: Path, first: np.ndarray, job: str) -> tuple[float, float, float, int]:
     """Seconds to train, ms for a later frame, ms to read one, and the peak of memory in MB."""
-    peak, process = [0], psutil.Process()
-
-    def watch() -> None:
-        while True:
-            peak[0] = max(peak[0], process.memory_info().rss)
-            time.sleep(0.02)
-
-    threading.Thread(target=watch, daemon=True).start()
-    for _ in range(2):  # The first round loads the compiled code.
-        video, began = hlrf.open_video(path), time.perf_counter()
-        if job == "foreground":
-            masks = hlrf.foreground(video)
-            training, step = time.perf_counter() - began, seconds(masks.compute) / FRAMES
-        else:
-            with hlrf.Annotation(video, preset=job) as work:
-                work.set_labels(0, first)
-                training, step = seconds(work.frame, 1), seconds(work.compute) / (FRAMES - 2)
+    run(hlrf.open_video(path, frames=(0, 4)), first, job)  # This loads the compiled code.
+    with metered() as cost:
+        training, step = run(hlrf.open_video(path), first, job)
     video = hlrf.open_video(path)
     reading = seconds(lambda: [video.read(t).size for t in range(FRAMES)]) / FRAMES
-    return training, 1000 * step, 1000 * reading, peak[0] // 10**6
+    return training, 1000 * step, 1000 * reading, cost.megabytes
 
 
 def main() -> None:

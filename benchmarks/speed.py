@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 for script, *arguments in (
+    ["interfaces.py"],
     ["scaling.py"],
     ["editing.py"],
     ["seeding.py", "time"],

@@ -1,11 +1,15 @@
 """The paper's classifiers, deep features, weak borders, and learning from a correction."""
 
+import zlib
+
 import numpy as np
 import pytest
 from scenes import carried, film, grain, iou
 
 from napari_hlrf import Annotation
 from napari_hlrf.propagation.hierarchy import train_classifier
+from napari_hlrf.propagation.state import State
+from napari_hlrf.propagation.tracks import tracks_of
 from napari_hlrf.vision.encoder import Encoder
 
 
@@ -87,3 +91,34 @@ def test_confidence_falls_where_an_object_changes_abruptly():
     video, truth = film(lambda t: gliding(t) | {2: (88, 120, 12 if t < 5 else 6)}, 7)
     _, work = carried(video, truth[0])
     assert work.confidence(5)[2] < 0.5 < min(work.confidence(4)[2], work.confidence(5)[1])
+
+
+def test_a_restless_object_does_not_outrank_a_new_fault():
+    def discs(t):
+        return {1: (35, 40, 8 + 6 * (t % 2)), 2: (85, 110, 10 if t < 8 else 14)}
+
+    video, truth = film(discs, 10)
+    _, work = carried(video, truth[0])
+    assert work.confidence(1)[1] < work.confidence(8)[2] < min(work.confidence(9)[1], 0.5)
+
+
+@pytest.mark.parametrize("leap", [0, 34])
+def test_one_object_of_many_is_redone_as_in_a_full_run(leap):
+    def discs(t):
+        still = {n + 2: (25 + 170 * (n // 6), 30 + 48 * (n % 6), 9) for n in range(12)}
+        return still | {1: (110, 90 + t + leap * (t > 3), 9)}
+
+    video, truth = film(discs, 7, (220, 300))
+    before, work = carried(video, truth[0])
+    work.rerun([1])
+    after = np.asarray(work.labels)
+    assert iou(after == 1, truth == 1).min() > 0.85
+    assert np.array_equal(after * (after > 1), before * (before > 1))
+
+
+def test_a_state_of_the_first_release_still_serves():
+    tracks = tracks_of(film(gliding, 1)[1][0], 1)
+    state = State(course=np.array([1, 1, 0]), tracks=tracks).to_bytes()
+    # It ended before the habits, whose place is now the last four bytes.
+    released = state[:1] + zlib.compress(zlib.decompress(state[1:])[:-4])
+    assert np.array_equal(State.from_bytes(released, 1, 1).tracks, tracks)

@@ -1,5 +1,8 @@
 """The small kernels against the libraries' slower forms, and against known motion."""
 
+from itertools import chain
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,10 +12,10 @@ from scipy import ndimage
 from skimage.measure import regionprops
 from sklearn.tree import DecisionTreeClassifier
 
-from napari_hlrf.vision import contours, forest
+from napari_hlrf.vision import contours, forest, threads
 from napari_hlrf.vision.features import histogram_features
 from napari_hlrf.vision.flow import is_reliable, optical_flow
-from napari_hlrf.vision.objects import find_objects, touching_pairs
+from napari_hlrf.vision.objects import find_objects, relabel, touching_pairs
 from napari_hlrf.vision.regions import fill_from_regions, inner_distance, split_at_waists
 
 QUICK = settings(max_examples=50, deadline=None, derandomize=True)
@@ -107,3 +110,31 @@ def test_a_traced_outline_encloses_its_object():
     box, mask = contours.enclosed_mask(outlines[0], labels.shape)
     assert (mask != labels[box]).sum() < 0.05 * labels.sum()
     assert abs(contours.enclosed_areas(outlines)[0] / labels.sum() - 1) < 0.02
+
+
+@QUICK
+@given(label_images, st.integers(1, 40), st.booleans())
+def test_relabelling_is_a_table_lookup(labels, stretch, read_only):
+    labels = labels.repeat(stretch, axis=1)
+    labels.flags.writeable = not read_only
+    for table in ([0, 9, 0, 7, 0], [0, 0, 3, 3, 1]):
+        old = np.flatnonzero(table)[::-1]
+        assert np.array_equal(relabel(labels, old, np.take(table, old)), np.take(table, labels))
+
+
+def test_a_label_image_is_measured_anew_once_it_has_changed_or_gone():
+    labels = np.zeros((4, 4), np.uint32)
+    for label in range(1, 9):
+        labels[0, 0] = label
+        copy = labels.copy()
+        copy.flags.writeable = False
+        assert find_objects(labels).ids == find_objects(copy).ids == [label]
+
+
+@QUICK
+@given(st.integers(0, 50), st.integers(1, 20), st.integers(1, 8))
+def test_parts_cover_everything_once_in_order(count, least, cores):
+    with patch.object(threads, "cores", lambda: cores):
+        parts = threads.in_parts(lambda part: range(count)[part], count, least)
+    assert list(chain(*parts)) == list(range(count))
+    assert len(parts) <= cores

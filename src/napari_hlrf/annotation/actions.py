@@ -125,7 +125,7 @@ def adopt(store: Store, t: int, outcome: Outcome) -> None:
     store.journal.put("extras", "adopted", True)
     if word.closed:
         return
-    if spoken := word.standing | word.erased | store.words.barred(t, FORWARD):
+    if spoken := word.standing | word.erased | store.barred(t, FORWARD):
         labels = overlay(labels, only(store.frames.labels(t), word.standing), spoken)
     objects = find_objects(labels)
     before = store.frames.record(t - 1).objects if t else {}

@@ -16,6 +16,7 @@ from napari_hlrf.annotation.storage.frames import FrameStore
 from napari_hlrf.annotation.storage.history import History
 from napari_hlrf.annotation.storage.interrupts import uninterrupted
 from napari_hlrf.annotation.storage.journal import Journal
+from napari_hlrf.annotation.storage.schema import Ids
 from napari_hlrf.annotation.words import Words
 from napari_hlrf.errors import InputError, ProjectError
 from napari_hlrf.settings import Settings
@@ -108,6 +109,19 @@ class Store:
             if self.journal.changed:
                 self.epoch += 1
                 self.journal.put("counters", "dealt", None)
+
+    def barred(self, t: int, direction: int) -> Ids:
+        """The ids that a step in this direction must not put on frame `t`.
+
+        An erasure reaches only up to an accepted frame that shows the object.
+        """
+        words = self.words
+        barred, closed = words.erased(t, direction), words.next_closed(t, -direction)
+        if not barred or closed is None or not words[closed].all_accepted:
+            return barred
+        shown = barred & self.frames.record(closed).present
+        since = {i: words.next_frame(i, closed, direction) for i in shown}
+        return barred - {i for i, at in since.items() if at is None or (at - t) * direction > 0}
 
     def use_ids(self, highest: int) -> None:
         self.journal.put("counters", "highest", max(highest, self.highest_id))

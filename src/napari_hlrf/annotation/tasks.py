@@ -61,19 +61,9 @@ class Tasks:
             recruitable=frozenset(
                 i for i in recruitable if stored.objects[i].direction != -direction
             ),
-            barred=(self._barred(t, direction) | spoken) - standing,
+            barred=(store.barred(t, direction) | spoken) - standing,
             undividable=self._undividable(sweep.source, direction),
         )
-
-    def _barred(self, t: int, direction: int) -> Ids:
-        """An erasure reaches only up to an accepted frame that shows the object."""
-        words = self._store.words
-        barred, closed = words.barred(t, direction), words.next_closed(t, -direction)
-        if not barred or closed is None or not words[closed].all_accepted:
-            return barred
-        shown = barred & self._store.frames.record(closed).present
-        since = {i: words.next_frame(i, closed, direction) for i in shown}
-        return barred - {i for i, at in since.items() if at is None or (at - t) * direction > 0}
 
     def _offspring(self, ids: Ids, present: Ids, t: int, direction: int) -> set[int]:
         """What an earlier run made of `ids` on this frame. It goes when they are redone."""

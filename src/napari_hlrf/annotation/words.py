@@ -69,8 +69,8 @@ class Words:
         last = {label: _past(frames, t, BACKWARD) for label, frames in self._frames.items()}
         return frozenset(i for i, at in last.items() if at is not None and i not in self[at].erased)
 
-    def barred(self, t: int, direction: int) -> Ids:
-        """The ids that a step in this direction must not put on frame `t`."""
+    def erased(self, t: int, direction: int) -> Ids:
+        """The ids that are absent from frame `t` by an edit there, or on the way to it."""
         self._catch_up()
         return frozenset(i for i in self._ever_barred if self._is_barred(i, t, direction))
 

@@ -5,8 +5,9 @@ import numpy as np
 
 from napari_hlrf.vision.forest import Forest, vote
 from napari_hlrf.vision.objects import find_objects, relabel
-from napari_hlrf.vision.regions import inner_distance, split_at_waists
+from napari_hlrf.vision.regions import inner_distance, plumpness, split_at_waists
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
+from napari_hlrf.vision.windows import Window
 
 MOST_KINDS = 6
 SAME_KIND = 0.8
@@ -69,7 +70,9 @@ def find_lookalikes(planes: Bytes, labels: Array, free: Mask) -> Array:
     alike = np.flatnonzero(_likeness(looks, models).max(axis=1) >= SAME_KIND)
     bodies = relabel(bodies, alike + 1, np.arange(1, len(alike) + 1, dtype=np.int32))
     if 0 < len(alike) < MANY:
-        ours, theirs = (_builds(image, belief.ravel(), radius) for image in (labels, bodies))
+        ours, theirs = (
+            _builds(image, belief.reshape(labels.shape), radius) for image in (labels, bodies)
+        )
         ratios = theirs[:, None] / ours
         twins = (ratios > TWIN).all(axis=2) & (ratios[..., :2] < 1 / TWIN).all(axis=2)
         return np.asarray(bodies * twins.any())
@@ -78,16 +81,18 @@ def find_lookalikes(planes: Bytes, labels: Array, free: Mask) -> Array:
 
 def _builds(labels: Array, belief: Floats, radius: float) -> Array:
     """(objects, 3): how well each fills its ellipse, its plumpness, and how far it stands out."""
-    objects, builds = find_objects(labels), []
-    for i, area, (yy, yx, xx) in zip(objects.ids, objects.areas, objects.spreads, strict=True):
-        inside = labels == i
-        distance = inner_distance(inside.astype(np.int32)).ravel()
-        inside = inside.ravel()
-        rim = ~inside & (distance < max(radius / 3, 3))
-        contrast = belief[inside].mean() - belief[rim].sum() / max(rim.sum(), 1)
-        fill = area / (4 * np.pi * np.sqrt(yy * xx - yx**2))
-        builds.append((fill, distance[inside].mean() / np.sqrt(area), max(contrast, 0.01)))
-    return np.array(builds)
+    objects, contrasts, ring = find_objects(labels), [], max(radius / 3, 3)
+    boxes = (objects.boxes + int(ring + 1) * np.array([-1, -1, 1, 1])).clip(0)
+    for i, box in zip(objects.ids, boxes, strict=True):
+        around = Window(*box).slices()
+        inside = labels[around] == i
+        rim = ~inside & (inner_distance(inside.astype(np.int32)) < ring)
+        contrasts.append(
+            belief[around][inside].mean() - belief[around][rim].sum() / max(rim.sum(), 1)
+        )
+    yy, yx, xx = objects.spreads.T
+    fills = objects.areas / (4 * np.pi * np.sqrt(yy * xx - yx**2))
+    return np.column_stack([fills, plumpness(labels), np.maximum(contrasts, 0.01)])
 
 
 def _histograms(features: Bytes, rows: Array, count: int, scene: Bytes) -> Floats:

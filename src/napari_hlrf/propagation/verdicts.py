@@ -52,7 +52,7 @@ class Jury:
         for i, doubt, reason in zip(ids[rows].tolist(), totals, worst, strict=True):
             habit = self._habits.get(i, 0.0)
             self.verdicts[i] = Verdict(exp(EXCUSED * min(habit, doubt) - doubt), REASONS[reason])
-            self._habits[i] = habit + HABIT_RATE * (min(doubt, 1.5) - habit)
+            self._habits[i] = habit + HABIT_RATE * (min(doubt, 2) - habit)
 
     def judge_lost(self, tracks: Array, whole: Window) -> None:
         """Judge the `tracks` that were there a frame ago, and are not now."""
@@ -73,18 +73,18 @@ def _doubts(seen: Array, scene: Scene, reading: Reading) -> Array:
     before = np.where(tracks["area"] > 0, tracks["area"], areas[:known])
     surprise = np.hypot(*(old["centre"] - tracks["centre"] - tracks["velocity"]).T)
     doubts = np.zeros((len(REASONS), len(seen)))
-    doubts[0, :known] = 0.5 * (1 - shared / (areas + expected - shared))[:known]
-    doubts[0, :known] += 0.2 * np.minimum(surprise / np.sqrt(tracks["usual"]), 1)
-    # A mask that swells has mostly swallowed something, and one that shrinks is mostly right.
+    doubts[0, :known] = 0.65 * (1 - shared / (areas + expected - shared))[:known]
+    doubts[0, :known] += 0.25 * np.minimum(surprise / np.sqrt(tracks["usual"]), 1)
+    # A mask that swells has mostly swallowed something, and one that shrinks a little is right.
     growth = np.log(areas[:known] / before).clip(-1, 1)
-    doubts[1, :known] = np.maximum(1.1 * growth, -0.35 * growth)
-    doubts[2, :known] = 0.4 * np.minimum(np.abs(_stretch(old) - _stretch(tracks)), 1)
-    doubts[3] = 0.4 * np.minimum(np.abs(brightening) / areas / 30, 1)
+    doubts[1, :known] = np.maximum(1.4 * growth, growth**2 - 0.3 * growth)
+    doubts[2, :known] = 0.5 * np.minimum(np.abs(_stretch(old) - _stretch(tracks)), 1)
+    doubts[3] = 0.5 * np.minimum(np.abs(brightening) / areas / 30, 1)
     # What comes from no mother and over no edge is most likely a daughter that was missed.
     from_nowhere = _in_full_view(seen, seen["centre"], Window(0, 0, *scene.expected.shape))
     from_nowhere[np.array(reading.identities.families, int).ravel()] = False
-    doubts[4, known:] = np.where(from_nowhere, 1.2, 0.55)[known:]
-    doubts[5, :known] = 1.2 * (tracks["missing"] > 0)
+    doubts[4, known:] = np.where(from_nowhere, 1.5, 0.65)[known:]
+    doubts[5, :known] = 1.5 * (tracks["missing"] > 0)
     return doubts
 
 

@@ -8,12 +8,15 @@ import cv2
 import numpy as np
 
 from napari_hlrf.seeding.view import Frame, View
-from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.contours import best_loops
 from napari_hlrf.vision.types import Array, Floats, Mask
 from napari_hlrf.vision.windows import Window
 
 ANGLES, PER_OCTAVE, SMALLEST = 64, 12, 2.0
-BEND, POWER, CROSSED = 0.1, 0.3, 0.1
+BEND, CROSSED = 0.1, 0.1
+"""The cost of a change in radius, and of the strongest edge inside the line."""
+POWER = 0.3
+"""It flattens edges, so that a faint but whole outline beats a strong piece of one."""
 BARRED = -100.0
 
 
@@ -39,7 +42,7 @@ def enclose(frame: Frame, inside: Array, outside: Array) -> Mask:
         limit = np.full(ANGLES, np.inf)
         np.minimum.at(limit, ray, side * np.hypot(dy, dx))
         scores[side * radii > limit[:, None]] += BARRED
-    path = _best_loop(scores.astype(np.float32), np.float32(BEND))
+    path = best_loops(scores[None].astype(np.float32), BEND)[0]
 
     mask = np.zeros(frame.shape, np.uint8)
     corners = places[np.arange(ANGLES), path][:, ::-1]
@@ -67,28 +70,3 @@ def _unroll(frame: Frame, centre: Array, places: Array, radii: Array) -> Floats:
         unrolled += np.atleast_3d(seen) * np.maximum(1 - np.abs(octave - n), 0)[:, None]
         level = cv2.pyrDown(level)
     return unrolled
-
-
-@kernel
-def _best_loop(scores: Floats, bend: np.float32) -> Array:
-    """The column in each row of the best path that ends where it starts."""
-    rows, columns = scores.shape
-    came_from = np.zeros((rows, columns), np.int64)
-    path, best = np.zeros(rows, np.int64), np.float32(-1e9)
-    for start in range(columns):
-        total = np.full(columns, np.float32(-1e9))
-        total[start] = 0
-        for row in range(rows):
-            before = total.copy()
-            for here in range(columns):
-                top = np.float32(-2e9)
-                for there in range(max(here - 3, 0), min(here + 4, columns)):
-                    offer = before[there] - bend * abs(here - there) ** 2
-                    if offer > top:
-                        top, came_from[row, here] = offer, there
-                total[here] = top + scores[row, here]
-        if total[start] > best:
-            best, here = total[start], start
-            for row in range(rows - 1, -1, -1):
-                path[row], here = here, came_from[row, here]
-    return path

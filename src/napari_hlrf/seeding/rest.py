@@ -12,7 +12,7 @@ from napari_hlrf.propagation.lookalikes import find_lookalikes
 from napari_hlrf.seeding.view import Frame, View
 from napari_hlrf.vision.features import texture_features
 from napari_hlrf.vision.objects import find_objects, relabel
-from napari_hlrf.vision.regions import inner_distance, split_at_waists
+from napari_hlrf.vision.regions import inner_distance, plumpness, split_at_waists
 from napari_hlrf.vision.types import Array, Bytes, Labels
 
 RADIUS = 20
@@ -80,10 +80,8 @@ def _tidied(found: Array, given: Array) -> Array:
 
 
 def _build(labels: Array) -> Array:
-    """(objects, 2): each one's area, and its mean depth over its radius, which a disk has most."""
-    objects = find_objects(labels)
-    depths = np.bincount(labels.ravel(), inner_distance(labels).ravel())[objects.ids]
-    return np.column_stack([objects.areas, depths / objects.areas / objects.radii])
+    """(objects, 2): each one's area and plumpness."""
+    return np.column_stack([find_objects(labels).areas, plumpness(labels)])
 
 
 def _numbered(labels: Array, ids: Array) -> Array:

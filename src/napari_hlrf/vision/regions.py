@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from napari_hlrf.vision.jit import kernel
+from napari_hlrf.vision.objects import find_objects
 from napari_hlrf.vision.types import Array, Bytes, Floats, Mask
 
 FAR = np.float32(1e9)
@@ -63,6 +64,15 @@ def inner_distance(labels: Array) -> Floats:
             for x in range(0, width) if way > 0 else range(width - 1, -1, -1):
                 here[x] = last = min(line[x], last + one)
     return distance[1:-1, 1:-1].copy()
+
+
+def plumpness(labels: Array) -> Array:
+    """Each object's mean depth over its radius, in order of id. A disk has the most."""
+    objects, inside = find_objects(labels), labels > 0
+    depths = np.bincount(
+        np.searchsorted(objects.ids, labels[inside]), inner_distance(labels)[inside]
+    )
+    return np.asarray(depths / objects.areas / objects.radii)
 
 
 def parts_with(mask: Mask, marks: Mask, share: float = np.inf) -> Mask:
