@@ -102,7 +102,7 @@ def test_a_restless_object_does_not_outrank_a_new_fault():
     assert work.confidence(1)[1] < work.confidence(8)[2] < min(work.confidence(9)[1], 0.5)
 
 
-@pytest.mark.parametrize("leap", [0, 34])
+@pytest.mark.parametrize("leap", [0, 26])
 def test_one_object_of_many_is_redone_as_in_a_full_run(leap):
     def discs(t):
         still = {n + 2: (25 + 170 * (n // 6), 30 + 48 * (n % 6), 9) for n in range(12)}

@@ -5,10 +5,10 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import numpy as np
 
 from napari_hlrf.io.video import Video
 from napari_hlrf.vision.types import Bytes
+from napari_hlrf.vision.windows import Window
 
 TIME_LAPSE_RATE = Fraction(10)
 
@@ -18,10 +18,11 @@ def write_movie(path: Path, pictures: Iterable[Bytes], rate: Fraction) -> None:
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("h264", rate, {"crf": "20", "preset": "veryfast"})
         for i, picture in enumerate(pictures):
-            even = np.pad(picture, [(0, side % 2) for side in picture.shape[:2]] + [(0, 0)], "edge")
+            even = Window(0, 0, *(side + side % 2 for side in picture.shape[:2])).crop(picture)
             if not i:
                 stream.codec_context.height, stream.codec_context.width = even.shape[:2]
                 stream.codec_context.pix_fmt = "yuv420p"
+                stream.codec_context.thread_type = "AUTO"
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
         container.mux(stream.encode())
 

@@ -55,6 +55,9 @@ class Selection:
         wanted = [channel - first for channel in self.channels]
         if wanted != list(range(block.shape[2])):
             block = block[..., wanted]
+        if block.shape[2] > 1 and block.strides[2] > block.strides[1]:
+            # Plane by plane is several times as fast as numpy's own reordering.
+            return np.stack(list(np.moveaxis(block, 2, 0)), axis=2, dtype=self.dtype)
         return np.ascontiguousarray(block, self.dtype)
 
     def _choose_position(self, series: Sequence[Source]) -> None:

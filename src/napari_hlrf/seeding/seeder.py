@@ -72,7 +72,9 @@ class Seeder:
         if start is not None and start.any():
             return self._amend(start, inside, outside)
         if len(inside):
-            return self._snap(enclose(frame, inside, outside), inside, outside)
+            # A line around several clicks jumps to another size, so later ones only amend.
+            mask = self._snap(enclose(frame, inside[:1], outside), inside[:1], outside)
+            return self._amend(mask, inside, outside)
         if start is None and not len(outside):
             raise InputError("Give a box around the object, or a point inside it.")
         return np.zeros(frame.shape, bool)

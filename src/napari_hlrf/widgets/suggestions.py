@@ -99,7 +99,9 @@ class Suggester:
                 if shape.kind == "rectangle":
                     mask = seeder.select(box=shape.box(found.shape))
                 elif shape.kind in ("line", "path"):
-                    mask = seeder.select(inside=shape.pixels(found.shape))
+                    stroke = np.zeros_like(found)
+                    stroke[tuple(np.transpose(shape.pixels(found.shape)))] = 1
+                    mask = seeder.from_scribbles(stroke) > 0
                 else:
                     mask = seeder.snap(shape.mask(found.shape))
                 found[mask & (found == 0)] = index

@@ -10,7 +10,7 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from napari_hlrf.io.exports.job import Classes, Job
-from napari_hlrf.io.exports.pictures import Pictures, save_picture
+from napari_hlrf.io.exports.pictures import Pictures, saving_pictures
 from napari_hlrf.io.outlines import cut_out
 from napari_hlrf.io.record import RECORD_KEY
 from napari_hlrf.vision.types import Mask
@@ -54,22 +54,23 @@ def _annotations(
     job: Job, classes: Classes, pictures: Pictures, folder: Path | None
 ) -> Iterator[dict[str, Any]]:
     numbers = count(1)
-    for t, labels in job.each(folder and folder / "provenance.csv"):
-        if folder:
-            save_picture(folder / "images" / (job.stem(t) + pictures.suffix), pictures[t])
-        sources = job.work.provenance(t)
-        for label, mask, top, left in cut_out(labels):
-            yield {
-                "id": next(numbers),
-                "image_id": t + 1,
-                "category_id": classes.number(label) + 1,
-                "track_id": label,
-                "source": sources.get(label),
-                "iscrowd": 0,
-                "area": int(np.count_nonzero(mask)),
-                "bbox": [left, top, *mask.shape[::-1]],
-                "segmentation": _run_lengths(mask, top, left, *labels.shape),
-            }
+    with saving_pictures() as save:
+        for t, labels in job.each(folder and folder / "provenance.csv"):
+            if folder:
+                save(folder / "images" / (job.stem(t) + pictures.suffix), pictures[t])
+            sources = job.work.provenance(t)
+            for label, mask, top, left in cut_out(labels):
+                yield {
+                    "id": next(numbers),
+                    "image_id": t + 1,
+                    "category_id": classes.number(label) + 1,
+                    "track_id": label,
+                    "source": sources.get(label),
+                    "iscrowd": 0,
+                    "area": int(np.count_nonzero(mask)),
+                    "bbox": [left, top, *mask.shape[::-1]],
+                    "segmentation": _run_lengths(mask, top, left, *labels.shape),
+                }
 
 
 def _run_lengths(mask: Mask, top: int, left: int, height: int, width: int) -> dict[str, Any]:

@@ -2,42 +2,26 @@
 
 import colorsys
 from collections import deque
-from fractions import Fraction
 from pathlib import Path
 
-import av
 import cv2
 import numpy as np
 
 from napari_hlrf.io.exports.job import Job
 from napari_hlrf.io.exports.pictures import Pictures
+from napari_hlrf.io.movies import TIME_LAPSE_RATE, playing_rate, write_movie
 from napari_hlrf.io.outlines import cut_out, trace
 from napari_hlrf.vision.types import Array, Bytes, Labels
 
 _TRAIL_FRAMES = 30
 _SMALLEST_SIDE, _LARGEST_SIDE = 512, 2048
-_TIME_LAPSE_RATE = 10
 _GOLDEN = 0.618033988749895
 
 
 def write(job: Job, path: Path) -> None:
     painter = _Painter(job)
-    with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("h264", _rate(job), {"crf": "20", "preset": "veryfast"})
-        stream.codec_context.width, stream.codec_context.height = painter.size
-        stream.codec_context.pix_fmt = "yuv420p"
-        for t, labels in job.each():
-            frame = av.VideoFrame.from_ndarray(painter.paint(t, labels), "rgb24")
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-
-
-def _rate(job: Job) -> Fraction:
-    """Real time where that can be watched."""
-    rate = 1 / (job.video.scale[0] * job.every)
-    if job.video.time_unit == "s" and not job.accepted_only and 2 <= rate <= 121:
-        return Fraction(rate).limit_denominator(1001)
-    return Fraction(_TIME_LAPSE_RATE)
+    rate = TIME_LAPSE_RATE if job.accepted_only else playing_rate(job.video, job.every)
+    write_movie(path, (painter.paint(t, labels) for t, labels in job.each()), rate)
 
 
 class _Painter:

@@ -1,11 +1,16 @@
 """Frames as 8-bit pictures, for people and for training tools."""
 
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from napari_hlrf.io.video import Video
+from napari_hlrf.vision.threads import cores
 from napari_hlrf.vision.types import Array, Bytes
 
 # Green, magenta, blue, yellow, red, cyan.
@@ -23,21 +28,38 @@ class Pictures:
         # Camera frames would fill a disk as PNG, and take longer to write than to label.
         self.suffix = ".jpg" if video.rgb or video.selection.source.digest else ".png"
         if not self._as_is:
-            self._low, high = _limits(video)
-            self._gain = 255 / np.where(high > self._low, high - self._low, 1)
+            low, high = np.broadcast_to(_limits(video), (2, channels))
+            self._low, self._gain = low, 255 / np.where(high > low, high - low, 1)
 
     def __getitem__(self, t: int) -> Bytes:
         """(Y, X, 1) or (Y, X, 3)."""
         frame = self._video.read(t)
         if self._as_is:
             return frame
-        scaled = np.fmax((frame.astype(np.float32) - self._low) * self._gain, 0)
-        if self._tints is not None:
-            scaled = np.fmin(scaled, 255) @ self._tints.T
-        return np.fmin(scaled + 0.5, 255).astype(np.uint8)
+        scaled = np.empty(frame.shape, np.uint8)
+        for c, (low, gain) in enumerate(zip(self._low, self._gain, strict=True)):
+            plane = (frame[..., c].astype(np.float32) - low) * gain
+            scaled[..., c] = cv2.convertScaleAbs(np.fmax(plane.clip(max=255), 0))
+        return scaled if self._tints is None else cv2.transform(scaled, self._tints)
 
 
-def save_picture(path: Path, pixels: Array) -> None:
+@contextmanager
+def saving_pictures() -> Iterator[Callable[[Path, Array], None]]:
+    """Gives a function that saves a picture on another core. All are saved when the block ends."""
+    pending: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(cores()) as pool:
+
+        def save(path: Path, pixels: Array) -> None:
+            if len(pending) > cores():
+                pending.popleft().result()
+            pending.append(pool.submit(_save, path, pixels))
+
+        yield save
+        for picture in pending:
+            picture.result()
+
+
+def _save(path: Path, pixels: Array) -> None:
     """Grey or RGB. Not `imwrite`, which fails silently, and on non-ASCII paths in Windows."""
     if pixels.ndim == 3 and pixels.shape[2] == 3:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)

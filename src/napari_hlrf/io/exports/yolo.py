@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from napari_hlrf.io.exports.job import Classes, Job
-from napari_hlrf.io.exports.pictures import Pictures, save_picture
+from napari_hlrf.io.exports.pictures import Pictures, saving_pictures
 from napari_hlrf.io.outlines import cut_out, trace
 from napari_hlrf.vision.types import Array
 
@@ -18,18 +18,21 @@ def write(job: Job, path: Path) -> None:
     # Neighbouring frames are alike, so validation gets the last fifth and not a random one.
     training = len(job.frames) - max(len(job.frames) // 5, len(job.frames) > 1)
     size = np.array(job.video.frame_shape[::-1])
-    for i, (t, labels) in enumerate(job.each(path / "provenance.csv")):
-        images, texts = (
-            path / kind / ("train" if i < training else "val") for kind in ("images", "labels")
-        )
-        if i in (0, training):
-            images.mkdir(parents=True)
-            texts.mkdir(parents=True)
-        save_picture(images / (job.stem(t) + pictures.suffix), pictures[t])
-        with (texts / f"{job.stem(t)}.txt").open("w", encoding="ascii") as file:
-            for label, mask, top, left in cut_out(labels):
-                points = ((_joined(trace(mask)) + np.array([left, top])) / size).ravel().tolist()
-                file.write(f"{classes.number(label)}{' %.6f' * len(points) % tuple(points)}\n")
+    with saving_pictures() as save:
+        for i, (t, labels) in enumerate(job.each(path / "provenance.csv")):
+            images, texts = (
+                path / kind / ("train" if i < training else "val") for kind in ("images", "labels")
+            )
+            if i in (0, training):
+                images.mkdir(parents=True)
+                texts.mkdir(parents=True)
+            save(images / (job.stem(t) + pictures.suffix), pictures[t])
+            with (texts / f"{job.stem(t)}.txt").open("w", encoding="ascii") as file:
+                for label, mask, top, left in cut_out(labels):
+                    points = (
+                        ((_joined(trace(mask)) + np.array([left, top])) / size).ravel().tolist()
+                    )
+                    file.write(f"{classes.number(label)}{' %.6f' * len(points) % tuple(points)}\n")
     validation = "val" if training < len(job.frames) else "train"
     names = "".join(
         f"  {i}: {json.dumps(n, ensure_ascii=False)}\n" for n, i in classes.numbers.items()
