@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QApplication, QLineEdit, QMessageBox, QProgressDialog
 
 
 @contextmanager
-def answering(*answers):
+def answering(*answers, otherwise=None):
     """Hand each modal dialog that opens to the next of `answers`. One left open is cancelled."""
     waiting, seen, failures = list(answers), [], []
 
@@ -21,8 +21,8 @@ def answering(*answers):
 
     def answer(dialog):
         try:
-            assert waiting, f"nobody expected the dialog {dialog.windowTitle()!r}"
-            waiting.pop(0)(dialog)
+            assert waiting or otherwise, f"nobody expected the dialog {dialog.windowTitle()!r}"
+            (waiting.pop(0) if waiting else otherwise)(dialog)
         except Exception as error:
             failures.append(error)
         if dialog.isVisible():

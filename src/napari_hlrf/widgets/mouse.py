@@ -21,7 +21,8 @@ class Mouse:
         """`on_drag` gets each press, and may be a generator, as in napari's own callbacks."""
         self.release()
         layer = session.layer
-        layer.mode, layer.visible = "pan_zoom", True
+        # In this order: showing a layer brings back the tool that it had when it was hidden.
+        layer.visible, layer.mode = True, "pan_zoom"
         layer.mouse_pan, layer.cursor = False, "cross"
         session.viewer.layers.selection.active = layer
 

@@ -58,7 +58,7 @@ class PaintStep:
         session = self.desk.need_session()
         id_ = session.select_new_id()
         self.desk.viewer.layers.selection.active = session.layer
-        session.layer.mode = "paint"
+        session.layer.visible, session.layer.mode = True, "paint"
         self.desk.message.say(f"Paint object {id_}. M gives the next id.")
 
     def import_labels(self, path: str | Path, frame: int | None = None) -> None:

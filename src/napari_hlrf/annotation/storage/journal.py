@@ -202,7 +202,8 @@ class Journal:
             for table, values in self._before.items():
                 for key, value in values.items():
                     memento.values.setdefault(table, {}).setdefault(key, value)
-            for file in replaced.keys() - memento.files.keys():
+            # Not a difference of keys, which would go through all the files of a long run.
+            for file in [file for file in replaced if file not in memento.files]:
                 number = memento.files[file] = replaced.pop(file)
                 memento.size += 0 if number is None else self._scratch(number).stat().st_size
         self.forget(replaced)
