@@ -3,6 +3,7 @@
 import json
 import signal
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ import tifffile
 from lab_files import hlrf, numbered_frame, read_csv, start_hlrf, wait_for, write_clip, write_movie
 
 from napari_hlrf import Annotation, Settings, propagate, read_labels
+from napari_hlrf.batch.projects import start_project
 from napari_hlrf.io import Choices
+from napari_hlrf.io.labels import LabelFile
 from napari_hlrf.io.settings_file import SettingsFile
 
 START = ("propagate", "a.tif", "a_labels.tif", "-o")
@@ -160,3 +163,20 @@ def test_info_of_a_movie_with_labels_and_of_a_project(folder, capsys):
     assert (facts["interval"], facts["objects"]) == ("0.04 s (uneven: 0.04 to 0.32)", 2)
     assert hlrf(*START, "a.hlrf") == hlrf("info", "a.hlrf") == 0
     assert "steps to compute 0" in capsys.readouterr().out
+
+
+def test_of_two_commands_that_start_one_project_the_second_leaves_it_alone(monkeypatch, capsys):
+    apply, rivals = LabelFile.apply, []
+
+    def while_another_starts(labels, work):
+        monkeypatch.setattr(LabelFile, "apply", apply)
+        rivals.append(start_project(Path("a.hlrf"), work.video, labels, work.settings, False))
+        rivals[0].describe(1, "first")
+        apply(labels, work)
+
+    monkeypatch.setattr(LabelFile, "apply", while_another_starts)
+    assert hlrf(*START, "a.hlrf") == 1
+    assert "is open" in capsys.readouterr().err
+    rivals[0].close()
+    with Annotation.open("a.hlrf") as work:
+        assert work.names == {1: "first"}

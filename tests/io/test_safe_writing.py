@@ -53,11 +53,12 @@ def test_ctrl_c_leaves_the_earlier_export(work, tmp_path, format):
 
 
 @every_format
-def test_a_full_disk_leaves_the_earlier_export(work, tmp_path, format):
+@pytest.mark.parametrize("share", [0.02, 1])
+def test_a_full_disk_leaves_the_earlier_export(work, tmp_path, format, share):
     resource = pytest.importorskip("resource")
     export(work, target(tmp_path, format), format)
     before, limits = contents(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
-    room = max(len(content) for content in before.values() if content) - 10
+    room = max(int(share * max(len(content) for content in before.values() if content)) - 10, 9)
     # Past this size, the system refuses a write just as it does on a full disk.
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:

@@ -164,3 +164,11 @@ def test_labels_come_from_a_file_by_menu_or_by_drop(blank, clip, tmp_path):
     blank.drop(tmp_path / "masks 5", on=blank.dock.chooser.labels)
     assert blank.work.keyframes == [0, 5]
     assert np.array_equal(blank.on_screen, clip.labels[5])
+
+
+def test_a_tool_takes_the_mouse_from_the_brush_of_a_hidden_layer(window, clip):
+    window.start(clip)
+    window.layer.mode = "paint"
+    window.layer.visible = False
+    window.press("Scribble")
+    assert (window.layer.visible, window.layer.mode) == (True, "pan_zoom")

@@ -96,7 +96,9 @@ class Fidget:
     def tab(self):
         dock = self.window.dock
         dock.tabs.setCurrentIndex(int(self.rng.integers(3)))
-        QTest.mouseClick(dock.objects.viewport(), LEFT, PLAIN, QPoint(9, int(self.rng.integers(1, 80))))
+        QTest.mouseClick(
+            dock.objects.viewport(), LEFT, PLAIN, QPoint(9, int(self.rng.integers(1, 80)))
+        )
 
 
 def test_random_use_raises_nothing_and_loses_no_stroke(window, clip, tmp_path, monkeypatch):

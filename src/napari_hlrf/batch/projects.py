@@ -29,7 +29,7 @@ def start_project(
         if path.exists() and (path.is_file() or any(path.iterdir())):
             raise InputError(f"{path} is not a project, so it is not replaced.")
         # Built aside, so that a project that exists has all of its starting labels.
-        with staged(path) as stage:
+        with staged(path, replace=False) as stage:
             with Annotation(video, stage, settings=settings) as work:
                 if labels is not None:
                     labels.apply(work)

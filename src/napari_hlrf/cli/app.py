@@ -1,8 +1,6 @@
 """The list of commands, and how any of them ends."""
 
-import sys
 import warnings
-from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -22,20 +20,15 @@ COMMANDS = {
     "evaluate": "Score labels against your own truth.",
     "info": "Say how a file is read.",
 }
-INTERRUPTED = 130
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run `hlrf`, and give its exit code."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+def run(arguments: list[str]) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             _app(arguments[0] if arguments else None)(arguments, prog_name="hlrf")
     except SystemExit as end:
         return int(end.code or 0)
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except HlrfError as error:
         complain(f"Error: {_with_options_named(error)}")
     except OSError as error:

@@ -15,7 +15,8 @@ TIME_LAPSE_RATE = Fraction(10)
 
 def write_movie(path: Path, pictures: Iterable[Bytes], rate: Fraction) -> None:
     """(Y, X, 3) pictures as H.264. An odd side is made even by repeating its last pixels."""
-    with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
+    # By name, or a full disk would come back as an error with no cause.
+    with av.open(f"file:{path}", "w", format="mp4") as container:
         stream = container.add_stream("h264", rate, {"crf": "20", "preset": "veryfast"})
         for i, picture in enumerate(pictures):
             even = Window(0, 0, *(side + side % 2 for side in picture.shape[:2])).crop(picture)

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from napari_hlrf.errors import HlrfError, InputError
@@ -28,8 +28,11 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Gives a path to write to. That, and whatever is written beside it, then moves into place."""
+def staged(path: Path, *, replace: bool = True) -> Iterator[Path]:
+    """Gives a path to write to. That, and whatever is written beside it, then moves into place.
+
+    Without `replace`, it is a folder, and is dropped if another has filled its place meanwhile.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(
@@ -38,6 +41,9 @@ def staged(path: Path) -> Iterator[Path]:
             new = Path(stage, "new")
             new.mkdir()
             yield new / path.name
+            if not replace:
+                _move_if_free(new / path.name, path)
+                return
             for written in sorted(new.iterdir(), key=lambda file: file.name == path.name):
                 _swap_in(written, path.parent / written.name, Path(stage, "old"))
     except OSError as error:
@@ -48,6 +54,17 @@ def sweep(folder: Path) -> None:
     """Remove what killed writers have left. Only for a folder that no one else is writing to."""
     for stage in folder.glob(f"{_PARTIAL}*"):
         shutil.rmtree(stage, ignore_errors=True)
+
+
+def _move_if_free(new: Path, target: Path) -> None:
+    # Neither call touches a folder that holds anything.
+    with suppress(OSError):
+        target.rmdir()
+    try:
+        new.rename(target)
+    except OSError:
+        if not target.is_dir():
+            raise
 
 
 def _swap_in(new: Path, target: Path, aside: Path) -> None:
