@@ -12,8 +12,6 @@ def answering(*answers, otherwise=None):
     waiting, seen, failures = list(answers), [], []
 
     def look():
-        if otherwise and (menu := QApplication.activePopupWidget()):
-            menu.close()  # A stray right click has opened one of napari's.
         dialog = QApplication.activeModalWidget()
         if dialog is None or dialog in seen or isinstance(dialog, QProgressDialog):
             return

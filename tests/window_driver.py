@@ -186,5 +186,6 @@ class Driver:
         world = layer.data_to_world((0,) * (layer.ndim - 2) + tuple(point))[-2:]
         camera = self.viewer.scene.camera
         y, x = (np.array(world) - camera.center[-2:]) * camera.zoom
-        inside = QPoint(round(x + self.canvas.width() / 2), round(y + self.canvas.height() / 2))
+        size = np.array([self.canvas.width(), self.canvas.height()])
+        inside = QPoint(*np.round((x, y) + size / 2).clip(1, size - 2).astype(int).tolist())
         return self.canvas.mapTo(self.canvas.window(), inside)

@@ -246,5 +246,5 @@ def test_without_the_extra_the_message_has_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "nd2", None)
     monkeypatch.delitem(sys.modules, "napari_hlrf.io.readers.nikon", raising=False)
     (tmp_path / "a.nd2").touch()
-    with pytest.raises(InputError, match=r'pip install "napari-hlrf\[formats\]"'):
+    with pytest.raises(InputError, match=r"pip install nd2$"):
         open_video(tmp_path / "a.nd2")

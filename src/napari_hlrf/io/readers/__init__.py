@@ -25,7 +25,7 @@ SUFFIXES = {
     "leica": (".lif",),
 }
 _READERS = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
-_IN_THE_EXTRA = ("nikon", "zeiss", "leica")
+_IN_THE_EXTRA = {"nikon": "nd2", "zeiss": "pylibCZIrw", "leica": "liffile"}
 
 
 def reader_for(path: Path) -> str | None:
@@ -54,12 +54,12 @@ def read_series(source: Any) -> list[Source]:
         raise InputError(f"{source} is not of a kind that can be read: {' '.join(_READERS)}.")
     try:
         module = import_module(f"{__name__}.{reader}")
-    except ModuleNotFoundError as error:
+    except ModuleNotFoundError:
         if reader not in _IN_THE_EXTRA:
             raise
         raise InputError(
-            f"Reading {source.name} needs {error.name}. "
-            'Install it with: pip install "napari-hlrf[formats]"'
+            f"Reading {source.name} needs a library. "
+            f"Install it with: pip install {_IN_THE_EXTRA[reader]}"
         ) from None
     with reading(source):
         series = module.read(source)
