@@ -1,6 +1,6 @@
 """The one settings model. It feeds the widgets, the command line and the project folder."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -25,11 +25,17 @@ class CheckedModel(BaseModel):
     @classmethod
     def of(cls, **values: Any) -> Self:
         """Build from a user's values; a bad one raises an `InputError` that names it."""
+        for name in values.keys() & cls.model_fields.keys():
+            words = get_args(cls.model_fields[name].annotation)
+            typed = values[name].strip().lower() if isinstance(values[name], str) else None
+            values[name] = typed if typed and typed in words else values[name]
         try:
             return cls(**values)
         except ValidationError as error:
             problem = error.errors()[0]
-            name = ".".join(map(str, problem["loc"]))
+            name = str(problem["loc"][0])
+            if problem["type"] == "missing":
+                raise InputError(f"The {name} is missing.") from None
             if problem["type"] == "extra_forbidden":
                 known = ", ".join(cls.model_fields)
                 raise InputError(f"There is no setting {name!r}. The settings: {known}.") from None

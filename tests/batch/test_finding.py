@@ -9,7 +9,7 @@ from napari_hlrf import Settings
 from napari_hlrf.batch import find_jobs
 from napari_hlrf.errors import InputError
 from napari_hlrf.io import Choices, ReadingWarning
-from napari_hlrf.io.settings_file import SettingsFile, Unpainted
+from napari_hlrf.io.settings_file import SettingsFile, Unpainted, read_zones
 from napari_hlrf.io.zones import Zone
 
 LIST = """video,labels,name,preset,pixel_size,divisions,frame
@@ -130,3 +130,23 @@ def test_a_settings_file_can_move_with_its_model(tmp_path):
     assert SettingsFile.load(there / "s.json") == setup(there)
     (there / "s.json").write_text((there / "s.json").read_text(), "utf-16")
     assert SettingsFile.load(there / "s.json") == setup(there)
+
+
+def test_a_settings_file_forgives_case_and_names_itself_in_an_error(tmp_path):
+    path = tmp_path / "rig.json"
+    path.write_text('{"preset": "Cells "}')
+    assert SettingsFile.load(path).settings.divisions
+    for text, cause in (
+        ('{"alpha": NaN}', "alpha cannot be nan"),
+        ('{"reading": {"pixel_size": "big"}}', "pixel_size cannot be 'big'"),
+        ('{"zones": [{"name": "a"}]}', "The polygon is missing"),
+    ):
+        path.write_text(text)
+        with pytest.raises(InputError, match=rf"rig\.json: {cause}"):
+            SettingsFile.load(path)
+
+
+def test_zones_are_read_by_the_names_of_their_columns(tmp_path):
+    rows = "".join(f"ok, {x}, {y}, 0, polygon,\n" for y, x in ((1, 2), (9, 2), (5, 7)))
+    (tmp_path / "a.csv").write_text(f"note, Axis-1, axis-0, index, shape-type,\n{rows} \n")
+    assert read_zones(tmp_path / "a.csv")[0].polygon == ((1, 2), (9, 2), (5, 7))

@@ -44,7 +44,7 @@ def test_the_cut_equals_scipys_maximum_flow(reach):
             (np.full_like(node, source), node, gain.clip(0)),
             (node, np.full_like(node, sink), (-gain).clip(0)),
         ]
-        tails, heads, sizes = (np.concatenate([e[i].ravel() for e in edges]) for i in range(3))
-        graph = sparse.csr_array((sizes.astype(np.int32), (tails, heads)), (sink + 1, sink + 1))
+        tails, heads, sizes = np.hstack([np.reshape(edge, (3, -1)) for edge in edges]).astype("i4")
+        graph = sparse.csr_array((sizes, (tails, heads)), (sink + 1, sink + 1))
         flow = maximum_flow(graph, source, sink).flow_value
         assert worth(min_cut(gain, right, down), gain, right, down) == gain.clip(0).sum() - flow

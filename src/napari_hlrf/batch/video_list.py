@@ -21,7 +21,7 @@ _OWN = ("video", "labels", "name", "frame")
 _FOREGROUND = ("model", "count")
 _COLUMNS = (*_OWN, *_FOREGROUND, *Choices.model_fields, *Settings.model_fields)
 _TEXT = ("video", "labels", "name", "model", "channels", "channel_names", "crop", "frames")
-_NOTHING = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "-")
+_NOTHING = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "-")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _LARGEST_BYTES = 16 << 20
 # Spreadsheets write these in the user's language.

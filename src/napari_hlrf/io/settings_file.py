@@ -44,13 +44,20 @@ class SettingsFile:
                 raise InputError(f"{path} is not a settings file.")
             if float(said.pop("version", VERSION)) > VERSION:
                 raise InputError(f"{path} is from a newer napari-hlrf. Please update.")
-            choices = Choices.of(**said.pop("reading", None) or {})
-            zones = check_names([Zone.of(**zone) for zone in said.pop("zones", None) or ()])
-            if (foreground := said.pop("foreground", None)) is not None:
-                if foreground.get("model"):
-                    foreground["model"] = path.absolute().parent / foreground["model"]
-                foreground = Unpainted.of(**foreground)
-            return cls(Settings.of(**said), choices, zones, foreground)
+            try:
+                return cls._of(said, path.absolute().parent)
+            except InputError as error:
+                raise InputError(f"{path}: {error}") from None
+
+    @classmethod
+    def _of(cls, said: dict[str, Any], home: Path) -> "SettingsFile":
+        choices = Choices.of(**said.pop("reading", None) or {})
+        zones = check_names([Zone.of(**zone) for zone in said.pop("zones", None) or ()])
+        if (foreground := said.pop("foreground", None)) is not None:
+            if foreground.get("model"):
+                foreground["model"] = home / foreground["model"]
+            foreground = Unpainted.of(**foreground)
+        return cls(Settings.of(**said), choices, zones, foreground)
 
     def changed(
         self,
@@ -102,6 +109,7 @@ def own_values(settings: Settings) -> dict[str, Any]:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     said: dict[str, Any] = {}
     for key, value in pairs:
-        if said.setdefault(key, value) != value:
+        if key in said and said[key] != value:
             raise ValueError(f"it gives {key!r} twice")
+        said[key] = value
     return said

@@ -57,12 +57,18 @@ def check_names(zones: Sequence[Zone]) -> tuple[Zone, ...]:
 def read_shapes(path: Path) -> tuple[Zone, ...]:
     """Zones from a Shapes layer that napari saved as CSV."""
     with reading(path), path.open(newline="", encoding="utf-8-sig") as file:
-        rows = list(filter(any, csv.reader(file)))
-        if not rows or rows[0][:3] != ["index", "shape-type", "vertex-index"]:
-            raise InputError(f"{path} is not a Shapes layer as napari saves it.")
-        shapes = [list(vertices) for _, vertices in groupby(rows[1:], key=lambda row: row[0])]
-        data = [[[float(value) for value in row[3:]] for row in shape] for shape in shapes]
-        return zones_from_shapes(data, [shape[0][1] for shape in shapes])
+        table = csv.DictReader(file, restval="", skipinitialspace=True)
+        table.fieldnames = columns = [name.strip().lower() for name in table.fieldnames or ()]
+        axes = sorted(name for name in columns if name.startswith("axis-"))
+        if len(axes) < 2 or not {"index", "shape-type"} <= {*columns}:
+            raise InputError(
+                f"{path} is not a Shapes layer as napari saves it: with commas between the "
+                "columns index, shape-type, axis-0 and axis-1."
+            )
+        rows = (row for row in table if any(row[name].strip() for name in columns))
+        shapes = [list(vertices) for _, vertices in groupby(rows, key=lambda row: row["index"])]
+        data = [[[float(row[axis]) for axis in axes] for row in shape] for shape in shapes]
+        return zones_from_shapes(data, [shape[0]["shape-type"] for shape in shapes])
 
 
 def zone_image(zones: Sequence[Zone], frame_shape: tuple[int, int]) -> Labels:
