@@ -87,8 +87,10 @@ def test_the_background_is_replaced(window, dock, monkeypatch, behind):
     monkeypatch.setattr(QColorDialog, "getColor", lambda **_: QColor(0, 255, 0))
     video, truth = one_animal(16)
     window.viewer.add_image(video)
-    dock.backdrop.box.value = window.viewer.add_image(np.full((40, 50, 3), (0, 255, 0), np.uint8))
-    dock.behind.value = behind
+    dock.backdrop.picture.box.value = window.viewer.add_image(
+        np.full((40, 50, 3), (0, 255, 0), np.uint8)
+    )
+    dock.backdrop.kind.value = behind
     press(dock, "Replace")
     frame = np.asarray(window.viewer.layers[-1].data[5])
     assert frame[0, 0].tolist() == [0, 255, 0]

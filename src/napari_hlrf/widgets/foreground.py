@@ -5,13 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from magicgui.widgets import CheckBox, ComboBox, Container, SpinBox
+from magicgui.widgets import CheckBox, Container, SpinBox
 from napari import Viewer
 from napari.layers import Image, Labels, Layer, Shapes
 from qtpy.QtCore import QTimer
 from qtpy.QtGui import QAction
-from qtpy.QtWidgets import QColorDialog, QFileDialog, QProgressBar
+from qtpy.QtWidgets import QFileDialog, QProgressBar
 
 from napari_hlrf.annotation import Annotation
 from napari_hlrf.annotation.foreground import replace_background, train_foreground
@@ -22,6 +21,7 @@ from napari_hlrf.io import Video
 from napari_hlrf.io.settings_file import SettingsFile, Unpainted
 from napari_hlrf.io.zones import Zone
 from napari_hlrf.widgets.aids import add_aid, remove_aid
+from napari_hlrf.widgets.backdrop import BackdropChooser
 from napari_hlrf.widgets.closing import CloseWatcher
 from napari_hlrf.widgets.controls import Message, column, folded, heading, row, unwrapped
 from napari_hlrf.widgets.dock import open_dock
@@ -63,16 +63,13 @@ class ForegroundWidget(Container):
         self.zones = LayerBox(
             viewer, Shapes, "The arena, or the wells. With none, the whole frame."
         )
-        self.backdrop = LayerBox(
-            viewer, Image, "A picture to put behind", lambda i: i.ndim == 2, follow=False
-        )
+        self.backdrop = BackdropChooser(viewer)
         self.together = CheckBox(
             text="Together with the videos trained on before",
             tooltip="One model for several videos of the same rig",
         )
         self.animals = SpinBox(max=MOST_ANIMALS, tooltip="How many there are in each well")
         self.animals.native.setSpecialValueText("unknown")
-        self.behind = ComboBox(choices=("blur", "colour", "image"))
         self.bar, self._clock = QProgressBar(), QTimer(self.native)
         self._preview: Layer | None = None
         self._stopped, self._progress = threading.Event(), (0, 0)
@@ -100,7 +97,11 @@ class ForegroundWidget(Container):
                 act("Settings for batch…", "Save the arena, count and model", self._save_settings),
             ),
             heading("Another background"),
-            row(self.behind, self.backdrop.box, act("Replace", "Add as a layer", self._replace)),
+            row(
+                self.backdrop.kind,
+                self.backdrop.picture.box,
+                act("Replace", "Add as a layer", self._replace),
+            ),
             row(self.bar, self.stop),
             self.message,
         )
@@ -220,7 +221,7 @@ class ForegroundWidget(Container):
 
     def _replace(self) -> None:
         image, video = self._chosen()
-        if (backdrop := self._backdrop(image, video)) is None:
+        if (backdrop := self.backdrop.read(image, video)) is None:
             return
         model = self._model(image, video)
 
@@ -236,22 +237,6 @@ class ForegroundWidget(Container):
             self.message.say("For a movie of it, use hlrf foreground --background.")
 
         self._start("Replacing the background…", replace, show)
-
-    def _backdrop(self, image: Image, video: Video) -> Any:
-        if self.behind.value == "blur":
-            return "blur"
-        if self.behind.value == "image":
-            if (layer := self.backdrop.layer) is None:
-                raise InputError("Open a picture, and choose it beside the word image.")
-            pixels = np.asarray(layer.data[0] if layer.multiscale else layer.data)
-            colours = np.atleast_3d(pixels)[..., :3] - np.float32(layer.contrast_limits[0])
-            colours /= np.ptp(layer.contrast_limits)
-        elif (colour := QColorDialog.getColor(parent=self.native)).isValid():
-            colours = np.array(colour.getRgbF()[:3])
-        else:
-            return None
-        low, high = image.contrast_limits
-        return low + (high - low) * (colours if video.rgb else colours.mean(-1, keepdims=True))
 
     def _track(self) -> None:
         image, video = self._chosen()
@@ -294,7 +279,7 @@ class ForegroundWidget(Container):
         self._stopped.set()
         self._clock.stop()
         self.worker.close()
-        for chooser in (self.video, self.marks, self.zones, self.backdrop):
+        for chooser in (self.video, self.marks, self.zones, self.backdrop.picture):
             chooser.close()
 
 

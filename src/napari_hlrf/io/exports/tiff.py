@@ -54,7 +54,8 @@ def _description(job: Job) -> str:
         said["spacing" if along_z else "finterval"] = video.scale[0] * job.every
         if along_z and video.unit != video.time_unit:
             said["zunit"] = _escaped(video.time_unit)
-    said[RECORD_KEY] = json.dumps(job.record())
+    # tifffile before 2026.3 drops a line with a second equals sign.
+    said[RECORD_KEY] = json.dumps(job.record()).replace("=", "\\u003d")
     shape = (len(job.frames), *video.frame_shape)
     return tifffile.imagej_description(shape, axes="ZYX" if along_z else "TYX", **said)
 
