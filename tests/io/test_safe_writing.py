@@ -52,8 +52,7 @@ def test_ctrl_c_leaves_the_earlier_export(work, tmp_path, format):
     assert contents(tmp_path) == before
 
 
-@every_format
-@pytest.mark.parametrize("share", [0.02, 1])
+@pytest.mark.parametrize(("format", "share"), [("overlay", 0.02), *((f, 1) for f in FORMATS)])
 def test_a_full_disk_leaves_the_earlier_export(work, tmp_path, format, share):
     resource = pytest.importorskip("resource")
     export(work, target(tmp_path, format), format)

@@ -70,7 +70,7 @@ def test_frames_and_crop_can_be_chosen(window, stack, clip):
     window.press("Open a video…", choose_file(stack))
     window.press("Channels, frames, crop, scale…", choose)
     (image,) = window.viewer.layers
-    assert np.array_equal(image.data, clip.video[2:6, 10:60, 20:90])
+    assert np.array_equal(np.asarray(image.data), clip.video[2:6, 10:60, 20:90])
 
 
 def test_layers_can_be_joined_as_channels(window, clip):

@@ -13,6 +13,7 @@ import pytest
 import tifffile
 from lab_files import hlrf
 from PIL import Image
+from qtpy.QtWidgets import QDialog
 from scenes import ids_of
 from window_dialogs import choose_exports, choose_file, fill_in
 from window_driver import centre, everything, wait, wait_until
@@ -29,6 +30,9 @@ def shoot(window):
     def take(name=None, before=()):
         if not folder:
             return None
+        for dialog in window.dock.native.window().findChildren(QDialog):
+            if "Notification" in type(dialog).__name__:
+                dialog.hide()
         wait(0.3)
         picture = Image.fromarray(window.viewer.screenshot(canvas_only=False, flash=False))
         first, *rest = (p.convert("RGB").quantize(255) for p in (*before, picture))
@@ -113,6 +117,9 @@ def test_a_folder_of_animals(window, shoot, tmp_path, monkeypatch):
     window.press("Track", within=finder)
     wait_until(lambda: not finder.worker.busy, 600)
     assert ids_of(everything(window.work)) == {1, 2}
+    assert finder.native.parent() in finder.native.window().tabifiedDockWidgets(
+        window.dock.native.parent()
+    )
     window.go(30)
     shoot("animals-tracked.png")
     window.press("Settings for batch…", choose_file(tmp_path / "rig.json"), within=finder)

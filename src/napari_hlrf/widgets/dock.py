@@ -5,7 +5,7 @@ from typing import Any
 from magicgui.widgets import Container
 from napari import Viewer
 from qtpy.QtCore import QSize, Qt
-from qtpy.QtWidgets import QScrollArea, QSizePolicy, QTabWidget, QWidget
+from qtpy.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QSizePolicy, QTabWidget, QWidget
 
 from napari_hlrf.widgets.closing import CloseWatcher
 from napari_hlrf.widgets.controls import column, labelled, row, unwrapped
@@ -32,6 +32,18 @@ WELCOME = "Paint the objects on one frame, then press Run."
 def open_dock(viewer: Viewer) -> "PropagationWidget":
     """The viewer's dock, opened if need be."""
     return unwrapped(unwrapped(viewer).window.add_plugin_dock_widget(PLUGIN, TITLE)[1])
+
+
+def share_space(widget: QWidget) -> None:
+    """Make the dock of `widget` a tab beside the main dock. A laptop has no room for both."""
+    own, window = widget.parent(), widget.window()
+    if not isinstance(own, QDockWidget) or not isinstance(window, QMainWindow):
+        return
+    for other in window.findChildren(QDockWidget):
+        is_stacked = window.dockWidgetArea(other) == window.dockWidgetArea(own)
+        if is_stacked and not other.isFloating() and other.findChild(_Scroll):
+            window.tabifyDockWidget(other, own)
+            own.raise_()
 
 
 class PropagationWidget(Container):

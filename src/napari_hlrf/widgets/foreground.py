@@ -24,7 +24,7 @@ from napari_hlrf.widgets.aids import add_aid, remove_aid
 from napari_hlrf.widgets.backdrop import BackdropChooser
 from napari_hlrf.widgets.closing import CloseWatcher
 from napari_hlrf.widgets.controls import Message, column, folded, heading, row, unwrapped
-from napari_hlrf.widgets.dock import open_dock
+from napari_hlrf.widgets.dock import open_dock, share_space
 from napari_hlrf.widgets.foreground_layers import LayerBox, lazy_layer, training_frames
 from napari_hlrf.widgets.forms import ModelForm
 from napari_hlrf.widgets.image_layers import video_of
@@ -111,6 +111,9 @@ class ForegroundWidget(Container):
         self.worker.failed.connect(self.message.warn)
         self._clock.timeout.connect(self._redraw)
         self._watcher = CloseWatcher(self.native, self._close)
+        docked = QTimer(self.native, singleShot=True)  # napari has yet to dock it.
+        docked.timeout.connect(lambda: share_space(self.native))
+        docked.start(0)
         self._redraw()
         self.message.say("Press Train to see the foreground, or Track to follow the animals.")
 
@@ -268,9 +271,10 @@ class ForegroundWidget(Container):
                 shapes.name = f"zones ({shapes.name})"
             show_annotation(self.viewer, image, work, f"{image.name} animals")
             open_dock(self.viewer)
+            share_space(self.native)
             self.message.say(
                 f"{objects} objects on {self._progress[0]} frames. "
-                "Review, correct and export them in the other dock."
+                "Review, correct and export them under Propagate labels."
             )
 
         self._start("Learning the foreground, then tracking…", track, show)

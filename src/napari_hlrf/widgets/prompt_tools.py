@@ -56,6 +56,8 @@ class MouseTool:
 
     def _put_down(self) -> None:
         self.action.setChecked(False)
+        if self.desk.message.text().startswith(self.instructions):
+            self.desk.message.say("When all objects are painted, press Run.")
         self.forget()
 
 

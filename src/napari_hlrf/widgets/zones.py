@@ -76,7 +76,7 @@ class Zones:
             ndim=2,
             name="zones",
             features={"name": np.empty(0, object)},
-            text={"string": "{name}", "color": COLOUR, "size": 10},
+            text={"string": "{name}", "color": COLOUR, "size": 10, "anchor": "upper_left"},
             face_color="transparent",
             edge_color=COLOUR,
             edge_width=max(image.level_shapes[0][-2:]) / 300,
