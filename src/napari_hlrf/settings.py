@@ -33,6 +33,8 @@ class CheckedModel(BaseModel):
             return cls(**values)
         except ValidationError as error:
             problem = error.errors()[0]
+            if not problem["loc"]:  # Several settings do not fit together.
+                raise InputError(f"{problem['ctx']['error']}.") from None
             name = str(problem["loc"][0])
             if problem["type"] == "missing":
                 raise InputError(f"The {name} is missing.") from None

@@ -134,9 +134,8 @@ def _among(tracks: Array, ids: Set[int]) -> Mask:
 
 
 def _margins(tracks: Array, narrow: bool) -> Array:
-    nearby = (radii(tracks) / 2 + 4 if narrow else WIDEST_MARGIN) + 2 * np.hypot(
-        *tracks["velocity"].T
-    )
+    at_rest = radii(tracks) / 2 + 4 if narrow else WIDEST_MARGIN
+    nearby = at_rest + 2 * np.hypot(*tracks["velocity"].T)
     return np.where(tracks["area"] > 0, np.minimum(reach(tracks), nearby), reach(tracks))
 
 

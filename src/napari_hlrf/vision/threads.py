@@ -15,7 +15,8 @@ _POOL = ThreadPoolExecutor(thread_name_prefix="hlrf-part")
 
 def cores() -> int:
     """How many cores this process may use. OpenCV heeds containers and batch workers' limits."""
-    return int(cv2.getNumThreads())
+    # On macOS the number of threads may be the system's limit, 512.
+    return int(min(cv2.getNumThreads(), cv2.getNumberOfCPUs()))
 
 
 def begin(job: Callable[[], Value], busy: int = 1) -> Callable[[], Value]:

@@ -29,9 +29,8 @@ def write(job: Job, path: Path) -> None:
             save(images / (job.stem(t) + pictures.suffix), pictures[t])
             with (texts / f"{job.stem(t)}.txt").open("w", encoding="ascii") as file:
                 for label, mask, top, left in cut_out(labels):
-                    points = (
-                        ((_joined(trace(mask)) + np.array([left, top])) / size).ravel().tolist()
-                    )
+                    outline = _joined(trace(mask)) + np.array([left, top])
+                    points = (outline / size).ravel().tolist()
                     file.write(f"{classes.number(label)}{' %.6f' * len(points) % tuple(points)}\n")
     validation = "val" if training < len(job.frames) else "train"
     names = "".join(
