@@ -121,3 +121,17 @@ def test_the_dock_fits_a_small_screen(window, theme):
         if button.isVisible() and button.text():
             assert button.mapTo(scroll, QPoint(button.width(), 0)).x() <= scroll.width()
             assert button.width() >= button.fontMetrics().horizontalAdvance(button.text())
+
+
+def test_with_follow_a_doubt_does_not_move_the_brush(window, vanishing):
+    window.viewer.add_image(vanishing.video)
+    window.press("New")
+    window.go(0)
+    window.work.set_labels(0, vanishing.labels[0])
+    window.layer.selected_label = 3
+    window.press("Stop when unsure")
+    window.press("Follow")
+    wait_until(lambda: "doubt" in window.message or "sure" in window.message, 20)
+    assert (window.session.frame, window.layer.selected_label) == (0, 3)
+    window.key("N")
+    assert (window.session.frame, window.layer.selected_label) == (4, 2)

@@ -124,7 +124,16 @@ class ReviewStep:
             )
 
     def _on_run_stopped(self, doubt: Any) -> None:
-        if doubt is not None:
+        session = self.desk.session
+        if doubt is None or session is None:
+            return
+        if session.following or session.data.drafting:
+            # The user is painting. A jump would put their stroke on another frame and object.
+            self._doubt = None
+            self.desk.message.say(
+                f"Paused at a doubt on frame {doubt.frame}. N goes to the doubts."
+            )
+        else:
             self._show_doubt(doubt)
 
     def _start_over(self) -> None:
